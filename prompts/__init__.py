@@ -1,0 +1,1 @@
+"""Every prompt, as Jinja2 files named by job."""

@@ -1,0 +1,27 @@
+"""Answer questions about tables, and show the cells behind each answer."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tablereason.tables import Cell as Cell
+    from tablereason.tables import Table as Table
+
+# These libraries report usage unless told not to, and read the switch when they are imported.
+for _switch in ("HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT"):
+    os.environ.setdefault(_switch, "1")
+
+# Imported on first use, so that `import tablereason` and `--help` stay quick.
+_MODULE_OF = {
+    "Cell": "tables",
+    "Table": "tables",
+    "read_tables": "reading",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'tablereason' has no attribute {name!r}")
+    return getattr(import_module(f"tablereason.{_MODULE_OF[name]}"), name)

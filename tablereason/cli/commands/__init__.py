@@ -1,0 +1,1 @@
+"""One file per command. Each defines `command`, and imports heavy modules inside it."""

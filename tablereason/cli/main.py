@@ -1,0 +1,38 @@
+"""Gathers the commands and turns our errors into one line."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from tablereason.cli import commands
+from tablereason.errors import TableReasonError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can show local variables, keys among them
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _describe() -> None:
+    """Answer questions about tables, and show the cells behind each answer."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    _command = import_module(f"{commands.__name__}.{_module.name}").command
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_module.name)
+    else:
+        app.command(_module.name)(_command)
+
+
+def main() -> None:
+    try:
+        app()
+    except TableReasonError as error:
+        typer.echo(f"error: {' '.join(str(error).split())}", err=True)
+        sys.exit(1)

@@ -1,0 +1,81 @@
+"""Every failure that tablereason reports, sorted by who must act.
+
+A message is one line that names the cause and the remedy.
+"""
+
+
+class TableReasonError(Exception):
+    """The base of all our errors."""
+
+
+class InputError(TableReasonError):
+    """A file or question is missing, empty, damaged or not of a kind that we read."""
+
+
+class LimitError(InputError):
+    """The input is beyond a stated limit."""
+
+
+class SetupError(TableReasonError):
+    """A setting is wrong or something is not installed; every question would fail alike."""
+
+
+class MissingExtraError(SetupError):
+    """A feature needs one of the package's optional extras."""
+
+    @classmethod
+    def of(cls, feature: str, extra: str) -> "MissingExtraError":
+        return cls(
+            f"{feature} needs the '{extra}' extra. "
+            f"In a clone of tablereason, run: pip install '.[{extra}]'"
+        )
+
+
+class UnknownModelError(SetupError):
+    """The model's name is malformed, or nobody serves it."""
+
+
+class AuthenticationError(SetupError):
+    """The API key is missing or was rejected."""
+
+
+class QuotaError(SetupError):
+    """The account has no credit left; waiting does not help."""
+
+
+class ModelError(TableReasonError):
+    """One call to the model failed."""
+
+
+class TransientError(ModelError):
+    """A failure that may pass; the calling layer retries it before giving up."""
+
+    retry_after: float | None = None
+
+
+class RateLimitError(TransientError):
+    """The server asks for fewer requests."""
+
+
+class ServerError(TransientError):
+    """The server is down, failing or too slow."""
+
+
+class ContextOverflowError(ModelError):
+    """The request does not fit the model's context."""
+
+
+class ReplyError(ModelError):
+    """The model replied, but not with an answer."""
+
+
+class CutOffError(ReplyError):
+    """The reply stopped at the output limit."""
+
+
+class RefusedError(ReplyError):
+    """The model or its content filter declined."""
+
+
+class UnparseableError(ReplyError):
+    """The reply does not have the form that was asked for."""

@@ -1,0 +1,6 @@
+"""Files to Documents."""
+
+from tablereason.reading.document import Document
+from tablereason.reading.sources import Source, open_document
+
+__all__ = ["Document", "Source", "open_document"]
