@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    import pandas
 
 BBox = tuple[float, float, float, float]
 """Left, top, right, bottom: pixels in an image, points in a PDF."""
@@ -49,6 +54,12 @@ class Table:
         ]
         return cls(cells, len(rows), n_cols, **fields)
 
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`."""
+        cells = [Cell(**_with_tuple_bbox(cell)) for cell in record["cells"]]
+        return cls(**{**_with_tuple_bbox(record), "cells": cells})
+
     @cached_property
     def grid(self) -> list[list[Cell]]:
         """The cell at each position, indexed from 0; a merged cell is at all that it covers."""
@@ -62,3 +73,77 @@ class Table:
     def to_rows(self) -> list[list[str]]:
         """The texts, header rows included; a merged cell's text is repeated."""
         return [[cell.text for cell in row] for row in self.grid]
+
+    def column_names(self) -> list[str]:
+        """Each column's header, its levels joined by " / "; empty where there is none."""
+        names = []
+        for col in range(self.n_cols):
+            levels = (row[col].text for row in self.grid[: self.header_rows])
+            names.append(" / ".join(dict.fromkeys(filter(None, levels))))
+        return names
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything about the table, ready for JSON."""
+        return {
+            "file": self.file,
+            "page": self.page,
+            "bbox": self.bbox and list(self.bbox),
+            "n_rows": self.n_rows,
+            "n_cols": self.n_cols,
+            "header_rows": self.header_rows,
+            "title": self.title,
+            "cells": [
+                {
+                    "page": cell.page,
+                    "row": cell.row,
+                    "col": cell.col,
+                    "row_span": cell.row_span,
+                    "col_span": cell.col_span,
+                    "text": cell.text,
+                    "bbox": cell.bbox and list(cell.bbox),
+                    "confidence": cell.confidence,
+                }
+                for cell in self.cells
+            ],
+        }
+
+    # The formats' modules import this one, so each is imported on first use.
+
+    def to_html(self) -> str:
+        from tablereason.tables.html import write_html
+
+        return write_html(self)
+
+    def to_markdown(self) -> str:
+        """A pipe table. Markdown has no merged cells, so their text is repeated."""
+        from tablereason.tables.markdown import write_markdown
+
+        return write_markdown(self)
+
+    def to_latex(self) -> str:
+        """A `tabular`; cells merged across rows need the `multirow` package."""
+        from tablereason.tables.latex import write_latex
+
+        return write_latex(self)
+
+    def to_csv(self) -> str:
+        """The rows. An apostrophe leads any text that a spreadsheet would run as a formula."""
+        from tablereason.tables.spreadsheets import write_csv
+
+        return write_csv(self)
+
+    def to_xlsx(self, target: "str | PathLike[str] | IO[bytes]") -> None:
+        """Writes a workbook in which every cell is text."""
+        from tablereason.tables.spreadsheets import write_xlsx
+
+        write_xlsx([self], target)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The body as strings. Several header rows become a MultiIndex."""
+        from tablereason.tables.spreadsheets import to_frame
+
+        return to_frame(self)
+
+
+def _with_tuple_bbox(record: dict[str, Any]) -> dict[str, Any]:
+    return {**record, "bbox": tuple(record["bbox"])} if record.get("bbox") else record
