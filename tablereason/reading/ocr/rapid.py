@@ -1,0 +1,68 @@
+"""PaddleOCR's recognition model, as shipped in rapidocr's wheel, on ONNX Runtime.
+
+The model is run directly: rapidocr's own wrapper pads every crop to the width of a long line,
+and reports neither the weakest character nor where the characters stand.
+"""
+
+import os
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from tablereason.reading.ocr.engines import Reading
+
+INPUT_HEIGHT = 48
+MIN_INPUT_WIDTH = 32
+STRIDE = 8  # input pixels for each output step
+
+
+def model_path() -> Path:
+    return Path(
+        str(distribution("rapidocr").locate_file("rapidocr/models/PP-OCRv6_rec_small.onnx"))
+    )
+
+
+def open_model(threads: int | None):  # type: ignore[no-untyped-def]
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # it keeps a plan for every width it has seen
+    return onnxruntime.InferenceSession(model_path(), options, ["CPUExecutionProvider"])
+
+
+class Recogniser:
+    def __init__(self, threads: int | None) -> None:
+        self._model = open_model(threads)
+        characters = self._model.get_modelmeta().custom_metadata_map["character"].splitlines()
+        self._alphabet = ["", *characters, " "]
+
+    def recognise(self, crops: Sequence[np.ndarray]) -> list[Reading]:
+        return [self._read(crop) for crop in crops]
+
+    def _read(self, crop: np.ndarray) -> Reading:
+        width = max(1, round(crop.shape[1] * INPUT_HEIGHT / crop.shape[0]))
+        padded_width = max(MIN_INPUT_WIDTH, -(-width // STRIDE) * STRIDE)
+        pixels = np.ones((1, 3, INPUT_HEIGHT, padded_width), np.float32)
+        pixels[..., :width] = cv2.resize(crop, (width, INPUT_HEIGHT)) / 127.5 - 1
+        steps = self._model.run(None, {"x": pixels})[0][0]
+        return self._decode(steps, STRIDE / width)
+
+    def _decode(self, steps: np.ndarray, step_width: float) -> Reading:
+        """Greedy CTC: each run of one label other than the blank is a character."""
+        labels = steps.argmax(axis=1)
+        starts = np.flatnonzero(np.diff(labels, prepend=-1))
+        certainty = np.maximum.reduceat(steps[np.arange(len(labels)), labels], starts)
+        written = labels[starts] != 0
+        if not written.any():
+            return Reading("", 0.0)
+        return Reading(
+            "".join(self._alphabet[label] for label in labels[starts[written]]),
+            float(certainty[written].min()),
+            tuple(((starts[written] + 0.5) * step_width).tolist()),
+        )

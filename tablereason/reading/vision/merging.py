@@ -1,0 +1,108 @@
+"""Rows, columns and texts to cells, merged ones included."""
+
+from bisect import bisect
+from dataclasses import dataclass, field
+from itertools import product
+
+from tablereason.reading.vision.boxes import Box, Text, around
+from tablereason.reading.vision.columns import columns_of
+from tablereason.reading.vision.page import Page
+
+# In text heights.
+EDGE_REACH = 0.4
+OFF_CENTRE = 0.6
+
+DRAWN = 0.5  # share of a cell's side
+
+
+@dataclass(eq=False)
+class Patch:
+    """A cell in the making. Rows and columns count from 0."""
+
+    rows: range
+    columns: range
+    texts: list[Text] = field(default_factory=list)
+
+
+class Grid:
+    def __init__(self, rows: list[float], columns: list[float]) -> None:
+        self.rows, self.columns = rows, columns
+        self.n_rows, self.n_cols = len(rows) - 1, len(columns) - 1
+        self.at = {
+            (r, c): Patch(range(r, r + 1), range(c, c + 1))
+            for r, c in product(range(self.n_rows), range(self.n_cols))
+        }
+
+    def patches(self) -> list[Patch]:
+        """In reading order."""
+        return list(dict.fromkeys(self.at.values()))
+
+    def within(self, rows: range, columns: range) -> list[Patch]:
+        return list(dict.fromkeys(self.at[place] for place in product(rows, columns)))
+
+    def merge(self, rows: range, columns: range) -> Patch:
+        """One cell for the rectangle, grown until it cuts through no other."""
+        parts = self.within(rows, columns)
+        if len(parts) == 1:
+            return parts[0]
+        whole = _hull([p.rows for p in parts]), _hull([p.columns for p in parts])
+        if whole != (rows, columns):
+            return self.merge(*whole)
+        merged = Patch(rows, columns, [text for part in parts for text in part.texts])
+        self.at.update(dict.fromkeys(product(rows, columns), merged))
+        return merged
+
+    def box(self, patch: Patch) -> Box:
+        left, right = self.columns[patch.columns.start], self.columns[patch.columns.stop]
+        top, bottom = self.rows[patch.rows.start], self.rows[patch.rows.stop]
+        return Box(round(left), round(top), round(right), round(bottom))
+
+
+def _hull(ranges: list[range]) -> range:
+    return range(min(r.start for r in ranges), max(r.stop for r in ranges))
+
+
+def build_grid(texts: list[Text], rows: list[float], columns: list[float], page: Page) -> Grid:
+    height = page.text_height
+    grid = Grid(rows, columns)
+    inner = rows[1:-1]
+    for text in texts:
+        first, last = (bisect(inner, text.baseline - share * height) for share in (0.75, 0.25))
+        grid.merge(range(first, last + 1), columns_of(text, columns, height)).texts.append(text)
+    _merge_where_lines_are_missing(grid, page)
+    return grid
+
+
+def _merge_where_lines_are_missing(grid: Grid, page: Page) -> None:
+    reach = EDGE_REACH * page.text_height
+    rows, columns, edges = grid.rows, grid.columns, page.edges
+    for c in range(1, grid.n_cols):
+        x = columns[c]
+        drawn = [
+            edges.down(x - reach, x + reach, rows[r], rows[r + 1]) > DRAWN
+            for r in range(grid.n_rows)
+        ]
+        if sum(drawn) < 0.4 * grid.n_rows:
+            continue
+        for r in (r for r, is_drawn in enumerate(drawn) if not is_drawn):
+            left, right = grid.at[r, c - 1], grid.at[r, c]
+            if not (left.texts and right.texts):
+                grid.merge(range(r, r + 1), range(c - 1, c + 1))
+    for r in range(1, grid.n_rows):
+        y = rows[r]
+        drawn = [
+            edges.across(y - reach, y + reach, columns[c], columns[c + 1]) > DRAWN
+            for c in range(grid.n_cols)
+        ]
+        if not any(drawn):
+            continue
+        for c in (c for c, is_drawn in enumerate(drawn) if not is_drawn):
+            upper, lower = grid.at[r - 1, c], grid.at[r, c]
+            if upper.columns == lower.columns and _are_one_text(upper, lower, page.text_height):
+                grid.merge(range(r - 1, r + 1), upper.columns)
+
+
+def _are_one_text(upper: Patch, lower: Patch, height: float) -> bool:
+    if not (upper.texts and lower.texts):
+        return True
+    return around(lower.texts).top - around(upper.texts).bottom < 1.2 * height

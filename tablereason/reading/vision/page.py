@@ -1,0 +1,38 @@
+"""Everything that can be seen on a page before any of it is read."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tablereason.reading.vision.boxes import Box, Text, morph
+from tablereason.reading.vision.ink import find_ink, strokes
+from tablereason.reading.vision.rules import Edges, drawn_lines, find_edges
+from tablereason.reading.vision.straighten import View
+from tablereason.reading.vision.words import find_words, into_phrases
+
+
+@dataclass
+class Page:
+    view: View
+    ink: np.ndarray
+    """Text alone, bright on black, without lines and fills."""
+    edges: Edges
+    phrases: list[Text]
+    graphics: list[Box]
+
+    @property
+    def text_height(self) -> float:
+        return self.view.text_height
+
+
+def survey(view: View) -> Page:
+    height = view.text_height
+    ink = find_ink(view.grey, height)
+    strong = strokes(ink, height)
+    drawn = drawn_lines(strong, height)
+    off_lines = 1 - morph(drawn.horizontal | drawn.vertical, cv2.MORPH_DILATE, 3, 3)
+    letters = strong & off_lines
+    edges = find_edges(view.grey, letters, drawn, height)
+    words, graphics = find_words(letters, height)
+    return Page(view, ink * off_lines, edges, into_phrases(words, edges, height), graphics)
