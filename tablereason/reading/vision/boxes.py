@@ -112,8 +112,11 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
 
 
 def morph(pixels: np.ndarray, operation: int, width: float, height: float) -> np.ndarray:
-    """Odd sizes only: OpenCV shifts the result of an even one."""
-    return cv2.morphologyEx(pixels, operation, np.ones((int(height) | 1, int(width) | 1), np.uint8))
+    # Odd sizes only: OpenCV shifts the result of an even one.
+    kernel = np.ones((int(height) | 1, int(width) | 1), np.uint8)
+    if operation == cv2.MORPH_OPEN:  # by default, shapes are taken to go on beyond the border
+        return cv2.morphologyEx(pixels, operation, kernel, borderValue=0)
+    return cv2.morphologyEx(pixels, operation, kernel)
 
 
 def blobs(mask: np.ndarray) -> list[Box]:

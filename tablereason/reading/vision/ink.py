@@ -11,7 +11,8 @@ THINNEST_FILL = 1.2
 NARROWEST_FILL = 2.0
 
 FILL_LEVELS = (0.5, 0.82)  # of the paper's brightness: dark fills, then mid-tones
-TEXT_CONTRAST = 45  # grey levels
+TEXT_CONTRAST = 40  # grey levels
+PALEST_TEXT = 0.27  # of the strongest ink on the page
 EDGE_OF_STROKE = 0.45  # of the strongest ink nearby
 
 
@@ -27,10 +28,17 @@ def find_ink(grey: np.ndarray, height: float) -> np.ndarray:
     return cv2.subtract(ink, float(np.median(ink[::3, ::3])))
 
 
-def strokes(ink: np.ndarray, height: float) -> np.ndarray:
+def faintest_text(ink: np.ndarray) -> int:
+    """The level below which ink is a pale line or noise."""
+    sample = ink[::2, ::2]
+    inked = sample[sample > TEXT_CONTRAST]
+    return max(TEXT_CONTRAST, int(PALEST_TEXT * np.percentile(inked, 90))) if inked.size else 255
+
+
+def strokes(ink: np.ndarray, floor: int, height: float) -> np.ndarray:
     """The mask of ink that is strong enough to be text."""
     strongest = morph(ink, cv2.MORPH_DILATE, height / 2, height / 2)
-    level = cv2.max(cv2.convertScaleAbs(strongest, alpha=EDGE_OF_STROKE), TEXT_CONTRAST)
+    level = cv2.max(cv2.convertScaleAbs(strongest, alpha=EDGE_OF_STROKE), floor)
     return (ink > level).view(np.uint8)
 
 

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tablereason.reading.vision.boxes import morph
+from tablereason.reading.vision.boxes import Box, morph
 
 # In text heights.
 SHORTEST_HORIZONTAL = 3.0
 SHORTEST_VERTICAL = 1.9
 EDGE_SMOOTHING = 2.0
+THICKEST_LINE = 0.4
+LONGEST_DASH = 2.2
+HALO = 0.7  # how far compression ripples reach from a letter
 
-FAINTEST_EDGE = 3.0  # grey levels
-NOISE_MARGIN = 5.0  # median deviations
+FAINTEST_EDGE = 3  # grey levels
+FAINTEST_EDGE_IN_HALO = 9
+STRONG_EDGE = 30
+NOISE_MARGIN = 3.5
 
 
 @dataclass
@@ -43,6 +48,33 @@ def _share(window: np.ndarray, axis: int) -> float:
     )
 
 
+def without_pale_lines(ink: np.ndarray, floor: int, height: float) -> np.ndarray:
+    """A line about as strong as the palest text would break up into false dashes."""
+    inked = (ink > floor // 3).view(np.uint8)
+    lines = np.zeros_like(inked)
+    for long, thick in (
+        ((SHORTEST_HORIZONTAL * height, 1), (1, THICKEST_LINE * height)),
+        ((1, SHORTEST_VERTICAL * height), (THICKEST_LINE * height, 1)),
+    ):
+        lines |= morph(morph(inked, cv2.MORPH_OPEN, *long), cv2.MORPH_TOPHAT, *thick)
+    is_pale = morph(ink, cv2.MORPH_DILATE, 3, 3) < 1.7 * floor
+    return ink * (1 - (morph(lines, cv2.MORPH_DILATE, 3, 3) & is_pale))
+
+
+def is_remnant(word: Box, edges: Edges, height: float) -> bool:
+    """Whether a sliver of ink is a piece of a line: it lies on one, or continues one."""
+    left, top, right, bottom = word.left, word.top, word.right, word.bottom
+    if word.height < THICKEST_LINE * height and (
+        word.width > LONGEST_DASH * height
+        or edges.across(top - 1, bottom + 1, left - height, right + height) > 0.3
+    ):
+        return True
+    return word.width < THICKEST_LINE * height and (
+        word.height > 1.5 * height
+        or edges.down(left - 1, right + 1, top - height, bottom + height) > 0.5
+    )
+
+
 def drawn_lines(strokes: np.ndarray, height: float) -> Edges:
     """Strokes that are too long and straight to belong to letters."""
     horizontal = morph(strokes, cv2.MORPH_OPEN, SHORTEST_HORIZONTAL * height, 1)
@@ -68,24 +100,29 @@ def _clear_of_letters(lines: np.ndarray, rest: np.ndarray, reach: tuple[int, int
 
 def find_edges(grey: np.ndarray, letters: np.ndarray, drawn: Edges, height: float) -> Edges:
     """The drawn lines, with pale lines and changes of background added."""
-    clear = 1 - morph(letters, cv2.MORPH_DILATE, 5, 5)
-    smoothing = int(EDGE_SMOOTHING * height) | 1
-    horizontal = _steps(grey, clear, (smoothing, 1), (SHORTEST_HORIZONTAL * height, 1))
-    vertical = _steps(grey, clear, (1, smoothing), (1, SHORTEST_VERTICAL * height))
+    halo = morph(letters, cv2.MORPH_DILATE, HALO * height, HALO * height)
+    horizontal = _steps(grey, letters, halo, SHORTEST_HORIZONTAL, height)
+    turned = (cv2.transpose(pixels) for pixels in (grey, letters, halo))
+    vertical = cv2.transpose(_steps(*turned, SHORTEST_VERTICAL, height))
     return Edges(horizontal | drawn.horizontal, vertical | drawn.vertical)
 
 
 def _steps(
-    grey: np.ndarray, clear: np.ndarray, along: tuple[int, int], shortest: tuple[float, float]
+    grey: np.ndarray, letters: np.ndarray, halo: np.ndarray, shortest: float, height: float
 ) -> np.ndarray:
-    """Where the brightness changes the same way along a whole stretch."""
-    is_horizontal = along[1] == 1
-    kernel = np.array([[-1, 0, 0, 0, 1]], np.float32)
-    slope = cv2.filter2D(grey, cv2.CV_16S, kernel.T if is_horizontal else kernel)
-    usable = morph(clear, cv2.MORPH_ERODE, *((1, 3) if is_horizontal else (3, 1)))
+    """Where the brightness changes the same way all along a horizontal stretch."""
+    slope = cv2.filter2D(grey, cv2.CV_16S, np.array([[-1], [0], [0], [0], [1]], np.float32))
+    covered = morph(letters, cv2.MORPH_DILATE, 5, 7)
     # Clipping keeps a few strong pixels from passing for a long faint edge.
-    slope = slope.clip(-24, 24) * usable
-    strength = cv2.convertScaleAbs(cv2.blur(slope * 8, along))
-    noise = float(np.mean(np.minimum(strength[::5, ::5], 2 * np.median(strength[::5, ::5]))))
-    found = (strength > int(max(8 * FAINTEST_EDGE, NOISE_MARGIN * noise))).view(np.uint8)
-    return morph(found, cv2.MORPH_OPEN, *shortest)
+    slope = slope.clip(-STRONG_EDGE, STRONG_EDGE) * (1 - covered)
+    broad, fine = (
+        cv2.blur(slope, (int(length * height) | 1, 1)) for length in (EDGE_SMOOTHING, 0.5)
+    )
+    strength = cv2.convertScaleAbs(broad)
+    noise = float(np.minimum(strength[::5, ::5], FAINTEST_EDGE).mean())
+    faintest = max(FAINTEST_EDGE, round(NOISE_MARGIN * noise))
+    found = (strength >= faintest) & (2 * fine * np.sign(broad) >= faintest)
+    doubtful = halo.view(bool) & (strength < FAINTEST_EDGE_IN_HALO)
+    seeds = morph((found & ~doubtful).view(np.uint8), cv2.MORPH_OPEN, height, 1)
+    bridged = morph(seeds, cv2.MORPH_CLOSE, height, 1) & (1 - covered)
+    return morph(bridged, cv2.MORPH_OPEN, shortest * height, 1)
