@@ -5,6 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tablereason.answer import Answer as Answer
+    from tablereason.answer import Step as Step
+    from tablereason.errors import TableReasonError as TableReasonError
+    from tablereason.question import Question as Question
+    from tablereason.reasoner import TableReasoner as TableReasoner
+    from tablereason.reasoner import ask as ask
     from tablereason.tables import Cell as Cell
     from tablereason.tables import Table as Table
 
@@ -14,8 +20,14 @@ for _switch in ("HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY", "OPENVINO_T
 
 # Imported on first use, so that `import tablereason` and `--help` stay quick.
 _MODULE_OF = {
+    "Answer": "answer",
     "Cell": "tables",
+    "Question": "question",
+    "Step": "answer",
     "Table": "tables",
+    "TableReasonError": "errors",
+    "TableReasoner": "reasoner",
+    "ask": "reasoner",
     "read_tables": "reading",
 }
 __all__ = list(_MODULE_OF)

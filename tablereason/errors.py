@@ -3,9 +3,15 @@
 A message is one line that names the cause and the remedy.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class TableReasonError(Exception):
     """The base of all our errors."""
+
+    steps: Sequence[Any] = ()
+    """The stages that ran before and up to the failure, with what they cost."""
 
 
 class InputError(TableReasonError):
@@ -67,6 +73,9 @@ class ContextOverflowError(ModelError):
 
 class ReplyError(ModelError):
     """The model replied, but not with an answer."""
+
+    problem = ""
+    """What was wrong, in words for the model that gets to try again."""
 
 
 class CutOffError(ReplyError):

@@ -1,0 +1,5 @@
+"""The embedded model, on transformers."""
+
+from tablereason.models.local.chat import ChatLocal
+
+__all__ = ["ChatLocal"]

@@ -1,0 +1,63 @@
+"""The last node of most strategies: a call that ends in an answer of the question's shape."""
+
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, create_model
+
+from tablereason.models import Reply, brief
+from tablereason.question import Question, Shape
+from tablereason.strategies.stage import Stage, Update
+
+ANSWER_TOKENS = 4096
+
+
+class Bare(Reply):
+    pass
+
+
+class Reasoned(Reply):
+    reasoning: str = brief("your reasoning, step by step", maxLength=240)
+
+
+async def give_answer(
+    stage: Stage, prompt: str, before: type[Reply] = Reasoned, **variables: Any
+) -> Update:
+    """Asks for the fields of `before` and then the answer."""
+    reply = await stage.ask(prompt, with_answer(before, stage.question), ANSWER_TOKENS, **variables)
+    values = answer_values(reply)
+    return reply.model_dump() | {"answer": values, "support": "none" if values else "not_found"}
+
+
+def with_answer(before: type[Reply], question: Question) -> type[Reply]:
+    return _with_answer(before, question.shape, tuple(question.labels))
+
+
+def answer_values(reply: Any) -> list[str]:
+    values = reply.answer if isinstance(reply.answer, list) else [reply.answer]
+    return [value for value in values if value]
+
+
+@lru_cache(maxsize=256)
+def _with_answer(before: type[Reply], shape: Shape, labels: tuple[str, ...]) -> type[Reply]:
+    field: tuple[Any, Any]
+    if shape == "values":
+        field = list[str], brief("a value", minItems=1)
+    elif shape == "text":
+        field = str, Field(description="the answer")
+    else:
+        field = _label_type(labels), Field()
+    return create_model("Answer", __base__=before, answer=field)
+
+
+def _label_type(labels: tuple[str, ...]) -> Any:
+    by_spelling = {_plain(label): label for label in labels}
+
+    def as_listed(value: Any) -> Any:
+        return value if value in labels else by_spelling.get(_plain(str(value)), value)
+
+    return Annotated[Literal[labels], BeforeValidator(as_listed)]
+
+
+def _plain(label: str) -> str:
+    return label.strip(" .").casefold()
