@@ -1,0 +1,1 @@
+"""Tables from the text and graphics of PDFs."""
