@@ -1,0 +1,5 @@
+"""Running, scoring and comparing whole benchmarks."""
+
+from tablereason.evaluation.metrics.matching import answers_match
+
+__all__ = ["answers_match"]

@@ -1,0 +1,1 @@
+"""Measures that belong to no single benchmark."""
