@@ -39,3 +39,12 @@ def scaled(box: BBox, factor: float, origin: tuple[float, float] = (0, 0)) -> BB
     """The box multiplied by `factor`, then moved by `origin`."""
     left, top, right, bottom = (round(v * factor + origin[i % 2], 2) for i, v in enumerate(box))
     return left, top, right, bottom
+
+
+def turned(box: BBox, size: tuple[float, float], degrees: int) -> BBox:
+    """Where the box is once its page, of this size, is turned clockwise by right angles."""
+    width, height = size
+    for _ in range(degrees // 90 % 4):
+        box = (height - box[3], box[0], height - box[1], box[2])
+        width, height = height, width
+    return box

@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, TypeVar
 
 from PIL import Image
 
-from tablereason.errors import InputError
+from tablereason.errors import InputError, SetupError
 from tablereason.reading.joining import PageTables, join_pages
 from tablereason.reading.lines import Line, join_lines
+from tablereason.reading.ocr import ENGINES, read_lines
 from tablereason.reading.pages import parse_pages
 from tablereason.reading.stored import stored
 from tablereason.tables import BBox, Cell, Table
@@ -23,7 +24,11 @@ T = TypeVar("T")
 class Options:
     ocr: str = "rapidocr"
     cache: bool = True
-    password: str | None = None
+    password: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.ocr not in ENGINES:
+            raise SetupError(f"There is no OCR engine {self.ocr!r}. Choose {' or '.join(ENGINES)}.")
 
 
 class Document(ABC):
@@ -129,8 +134,6 @@ class Document(ABC):
         """In the pixels of `image(page)`."""
 
         def read() -> list[Any]:
-            from tablereason.reading.ocr import read_lines
-
             lines = read_lines(self.image(page), ocr=self._options.ocr)
             return [(ln.text, [*map(float, ln.bbox)], float(ln.confidence)) for ln in lines]
 

@@ -57,6 +57,11 @@ class Pdf:
         with self._page(number) as page:
             return page.rect.width, page.rect.height
 
+    def turn(self, number: int) -> int:
+        """The degrees clockwise that set most of the page's text upright."""
+        with self._page(number) as page:
+            return _turn(_text_lines(page, "dict"), page)
+
     def label(self, number: int) -> str | None:
         with self._page(number) as page:
             return page.get_label() or None
@@ -82,11 +87,7 @@ class Pdf:
     def page(self, number: int) -> Page:
         with self._page(number) as page:
             lines = _text_lines(page, "rawdict")
-            angles: Counter[int] = Counter()
-            for line in lines:
-                angle = round(degrees(atan2(-line["dir"][1], line["dir"][0])) / 90) * 90 % 360
-                angles[angle] += sum(len(span["chars"]) for span in line["spans"])
-            turn = (max(angles, key=angles.__getitem__) - page.rotation) % 360 if angles else 0
+            turn = _turn(lines, page)
             with self._turned(page, turn) as upright:
                 words = to_words(lines if upright is page else _text_lines(upright, "rawdict"))
                 return Page(*upright.rect[2:], words, _graphics(upright), turn)
@@ -153,9 +154,26 @@ def _font(source: str | Path) -> Any:
 
 @cache
 def _layout_model() -> Any:
-    from pymupdf.layout.DocumentLayoutAnalyzer import get_model
+    from pymupdf.layout.onnx.BoxRFDGNN import BoxRFDGNN
 
-    return get_model()
+    model = BoxRFDGNN(use_sort=False)
+    model.table_grid_extractor = None  # we want only the regions
+    # The networks are small: more threads only spin, on cores that other pages could use.
+    for session in (model.session, model.feature_extractor._session):
+        session.get_session_options().intra_op_num_threads = 1
+        session.set_providers(session.get_providers())
+    return model
+
+
+def _turn(lines: list[Any], page: Any) -> int:
+    lengths: Counter[int] = Counter()
+    for line in lines:
+        left, top, right, bottom = line["bbox"]
+        angle = round(degrees(atan2(-line["dir"][1], line["dir"][0])) / 90) * 90
+        is_upright = (angle - page.rotation) % 360 == 0
+        weight = 2 if is_upright else 1  # a page with many headers set on end is still upright
+        lengths[(angle - page.rotation) % 360] += weight * round(max(right - left, bottom - top))
+    return max(lengths, key=lengths.__getitem__, default=0)
 
 
 def _text_lines(page: Any, detail: str) -> list[Any]:

@@ -6,7 +6,7 @@ from math import sqrt
 
 from PIL import Image
 
-from tablereason.reading.boxes import area, holds_middle, intersection, scaled, share_inside
+from tablereason.reading.boxes import area, holds_middle, intersection, scaled, share_inside, turned
 from tablereason.reading.document import Document, Options
 from tablereason.reading.images import read_picture
 from tablereason.reading.joining import PageTables, place
@@ -37,15 +37,17 @@ class PdfDocument(Document):
         return self._pdf.n_pages
 
     def image(self, page: int = 1) -> Image.Image:
-        return self._pdf.render(page, self._scale(page))
+        """Turned, if a viewer would show the text on its side."""
+        image = self._pdf.render(page, self._scale(page))
+        return image.rotate(-self._turn(page), expand=True)
 
     def lines(self, page: int = 1) -> list[Line]:
         lines = self._pdf.lines(self._checked(page))
         if not self._needs_ocr(page, " ".join(line.text for line in lines)):
             return lines
-        factor = 1 / self._scale(page)
         return [
-            replace(ln, bbox=ln.bbox and scaled(ln.bbox, factor)) for ln in self._ocr_lines(page)
+            replace(line, bbox=line.bbox and self._to_points(page, line.bbox))
+            for line in self._ocr_lines(page)
         ]
 
     def label(self, page: int) -> str | None:
@@ -57,10 +59,20 @@ class PdfDocument(Document):
         return find_figures(self._pdf.page(self._checked(page)))
 
     def to_pixels(self, page: int, bbox: BBox) -> BBox:
-        return scaled(bbox, self._scale(page))
+        return scaled(turned(bbox, self._size(page), self._turn(page)), self._scale(page))
+
+    def _to_points(self, page: int, bbox: BBox) -> BBox:
+        _, _, width, height = self.to_pixels(page, (0, 0, *self._size(page)))
+        return scaled(turned(bbox, (width, height), -self._turn(page)), 1 / self._scale(page))
+
+    def _size(self, page: int) -> tuple[float, float]:
+        return self._once(("size", page), lambda: self._pdf.size(self._checked(page)))
+
+    def _turn(self, page: int) -> int:
+        return self._once(("turn", page), lambda: self._pdf.turn(page))
 
     def _scale(self, page: int) -> float:
-        width, height = self._pdf.size(self._checked(page))
+        width, height = self._size(page)
         return min(_SCALE, sqrt(_MAX_PAGE_PIXELS / (width * height)))
 
     def _needs_ocr(self, page: int, text: str) -> bool:
@@ -69,7 +81,7 @@ class PdfDocument(Document):
             return True
         if n_words > _FEW_WORDS:
             return False
-        graphics, (width, height) = self._pdf.graphics(page), self._pdf.size(page)
+        graphics, (width, height) = self._pdf.graphics(page), self._size(page)
         pictured = sum(map(area, graphics.pictures)) / (width * height)
         return pictured > (0.5 if n_words else 0) or len(graphics.curves) > _OUTLINED_LETTERS
 
@@ -87,7 +99,7 @@ class PdfDocument(Document):
         if not found.tables and self._needs_ocr(number, text):
             found = read_picture(self.image(number), number, self._options.ocr)
             for table in found.tables:
-                place(table, number, partial(scaled, factor=1 / self._scale(number)))
+                place(table, number, partial(self._to_points, number))
         elif pictured := self._pictured_tables(number, page):
             tables = sorted(found.tables + pictured, key=lambda t: t.bbox[1] if t.bbox else 0)
             found = PageTables(number, tables)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tablereason.reading.boxes import scaled
+from tablereason.reading.boxes import scaled, turned
 from tablereason.tables import BBox
 
 
@@ -55,8 +55,4 @@ class Page:
     """Degrees clockwise from how a viewer shows it."""
 
     def as_shown(self, box: BBox) -> BBox:
-        width, height = self.width, self.height
-        for _ in range(self.turn // 90):
-            box = (box[1], width - box[2], box[3], width - box[0])
-            width, height = height, width
-        return scaled(box, 1)
+        return scaled(turned(box, (self.width, self.height), -self.turn), 1)

@@ -1,0 +1,135 @@
+"""tablereason read"""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tablereason.errors import InputError, SetupError
+
+if TYPE_CHECKING:
+    from tablereason.tables import Table
+
+_MAX_BOXED_CELLS = 5000  # rich needs seconds for more
+_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")  # a file must not drive the terminal
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    html = "html"
+    latex = "latex"
+    xlsx = "xlsx"
+
+
+def command(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", show_default=False)],
+    format: Annotated[
+        Format | None,
+        typer.Option(case_sensitive=False, help="Default: as the name of --out says, else table."),
+    ] = None,
+    pages: Annotated[str | None, typer.Option(help="Pages or sheets, such as 2-5,7.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write here, not to standard output.")] = None,
+    ocr: Annotated[str, typer.Option(help="rapidocr or paddleocr.")] = "rapidocr",
+    password: Annotated[
+        str | None, typer.Option(envvar="TABLEREASON_PASSWORD", help="For protected PDFs.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Use and keep no reading.")] = False,
+) -> None:
+    """Print the tables of images, PDFs, spreadsheets and markup. Needs no language model."""
+    from tablereason.reading import parse_pages
+    from tablereason.reading.batch import read_files
+    from tablereason.reading.document import Options
+
+    format = format or _format_of(out)
+    if format is Format.xlsx and out is None and sys.stdout.isatty():
+        raise SetupError("A workbook cannot be shown in a terminal. Add --out tables.xlsx.")
+    if out and any(out.resolve() == Path(file).resolve() for file in files):
+        raise InputError(f"{out} is one of the files to read. Choose another --out.")
+    chosen = None if pages is None else parse_pages(pages)
+    results = read_files(files, chosen, Options(ocr, not no_cache, password), jobs)
+    errors: list[InputError] = []
+
+    def tables() -> Iterator["Table"]:
+        for result in results:
+            errors.extend(result.errors)
+            for error in result.errors:
+                typer.echo(f"error: {error}", err=True)
+            if not result.tables and not result.errors:
+                typer.echo(f"No table found in {result.file}.", err=True)
+            yield from result.tables
+
+    is_terminal = out is None and sys.stdout.isatty()
+    _write(_encoded(tables(), format, is_terminal), out)
+    if errors:
+        raise typer.Exit(1)
+
+
+def _format_of(out: Path | None) -> Format:
+    suffix = out.suffix[1:].lower() if out else ""
+    name = {"md": "markdown", "tex": "latex", "jsonl": "json", "htm": "html"}.get(suffix, suffix)
+    return Format.__members__.get(name, Format.table)
+
+
+def _write(chunks: Iterator[bytes], out: Path | None) -> None:
+    if out is None:
+        for chunk in chunks:
+            typer.echo(chunk, nl=False)
+    elif content := b"".join(chunks):  # a failed run leaves an existing file alone
+        try:
+            out.write_bytes(content)
+        except OSError as error:
+            raise InputError(f"Cannot write {out}: {error.strerror}. Check the path.") from error
+
+
+def _encoded(tables: Iterable["Table"], format: Format, is_terminal: bool) -> Iterator[bytes]:
+    if format is Format.xlsx:
+        from tablereason.tables import write_xlsx
+
+        if tables := list(tables):
+            write_xlsx(tables, buffer := BytesIO())
+            yield buffer.getvalue()
+        return
+    for index, table in enumerate(tables):
+        if format is Format.json:
+            text = json.dumps(table.to_dict(), ensure_ascii=False)
+        else:
+            text = (
+                _boxed(table, is_terminal)
+                if format is Format.table
+                else getattr(table, f"to_{format}")()
+            )
+            text = ("\n" if index else "") + text.removesuffix("\n")
+        yield f"{_CONTROL.sub('�', text) if is_terminal else text}\n".encode(errors="replace")
+
+
+def _boxed(table: "Table", is_terminal: bool) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    heading = f"{table.file}, page {table.page}: {table.n_rows} rows, {table.n_cols} columns"
+    if len(table.cells) > _MAX_BOXED_CELLS:
+        return f"{heading}\n{table.to_markdown()}"
+    boxed = RichTable(show_header=False, box=box.SQUARE)
+    for _ in range(table.n_cols):
+        boxed.add_column(overflow="fold")
+    for row, cells in enumerate(table.grid, 1):
+        texts = (c.text if (c.row, c.col) == (row, col) else "" for col, c in enumerate(cells, 1))
+        boxed.add_row(*map(Text, texts), end_section=row == table.header_rows)
+    # Too narrow a console would squeeze columns to nothing.
+    console = Console(color_system=None)
+    console.width = max(console.width if is_terminal else 200, 10 * table.n_cols)
+    with console.capture() as captured:
+        console.print(boxed)
+    return "\n".join(filter(None, (heading, table.title, captured.get())))
