@@ -23,6 +23,8 @@ class Reading(NamedTuple):
     confidence: float
     positions: tuple[float, ...] = ()
     """Where each character stands, as a share of the crop's width, if the engine knows."""
+    space_chances: tuple[float, ...] = ()
+    """For each character, how likely the engine found a space right after it."""
 
 
 class Engine(Protocol):

@@ -65,4 +65,5 @@ class Recogniser:
             "".join(self._alphabet[label] for label in labels[starts[written]]),
             float(certainty[written].min()),
             tuple(((starts[written] + 0.5) * step_width).tolist()),
+            tuple(np.maximum.reduceat(steps[:, -1], starts[written]).tolist()),
         )

@@ -5,14 +5,22 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, into_lines, joined, runs
-from tablereason.reading.vision.cuts import Interval, choose_cuts, coverage, uncut
+from tablereason.reading.vision.boxes import Box, Text, around, into_lines, joined
+from tablereason.reading.vision.cuts import (
+    Interval,
+    choose_cuts,
+    coverage,
+    ruled_cuts,
+    uncut,
+    without_false_blanks,
+)
 from tablereason.reading.vision.page import Page
-from tablereason.reading.vision.words import spaces
+from tablereason.reading.vision.rules import LINE
 
 # In text heights.
 NARROWEST_COLUMN = 0.9
 NARROW_GUTTER = 1.3
+ALIGNED = 0.25
 
 
 def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
@@ -33,51 +41,17 @@ def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
 def _ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
     height = page.text_height
     window = page.edges.vertical[box.area]
-    length = window.sum(axis=0, dtype=int)
+    length, drawn = np.count_nonzero(window, axis=0), np.count_nonzero(window == LINE, axis=0)
     crossing = coverage([(p.left - box.left, p.right - box.left) for p in phrases], len(length))
-    is_edge = (length > 0.4 * box.height) | (
-        (length > 2 * height) & (length > 2 * height * crossing)
-    )
-    groups: list[list[int]] = []
-    for start, end in runs(is_edge):
-        if (
-            groups
-            and start - groups[-1][1] < NARROWEST_COLUMN * height
-            and not _holds_text(phrases, box.left + groups[-1][1], box.left + start)
-        ):
-            groups[-1][1] = end
-        else:
-            groups.append([start, end])
-    margin = NARROWEST_COLUMN * height
-    found = [
-        box.left + float(np.average(np.arange(start, end) + 0.5, weights=length[start:end]))
-        for start, end in groups
-        if start > margin and end < box.width - margin
-    ]
-    # Only a full-length line makes an empty column.
-    is_long = {
-        x: page.edges.down(x - height / 2, x + height / 2, box.top, box.bottom) > 0.7 for x in found
-    }
-    kept: list[float] = []
-    for x in found:
-        previous = kept[-1] if kept else box.left
-        if _holds_text(phrases, previous, x):
-            kept.append(x)
-        elif is_long[x] and is_long.get(
-            previous, page.edges.down(box.left - 2, box.left + margin, box.top, box.bottom) > 0.7
-        ):
-            kept.append(x)
-        elif kept and is_long[x]:
-            kept[-1] = x
-    if kept and not _holds_text(phrases, kept[-1], box.right):
-        is_framed = page.edges.down(box.right - margin, box.right + 2, box.top, box.bottom) > 0.7
-        if not (is_framed and is_long[kept[-1]]):
-            kept.pop()
-    return kept
+    is_edge = (length > 0.4 * box.height) | (drawn > 2 * height * np.maximum(1, crossing))
+    contents = sorted(p.centre_x - box.left for p in phrases if max(p.width, p.height) > height / 2)
+    found = ruled_cuts(is_edge, length + 4 * drawn, contents, NARROWEST_COLUMN * height)
 
+    def is_long(x: float) -> bool:
+        x += box.left
+        return page.edges.down(x - height / 2, x + height / 2, box.top, box.bottom) > 0.7
 
-def _holds_text(phrases: list[Text], left: float, right: float) -> bool:
-    return any(left < phrase.centre_x < right for phrase in phrases)
+    return [box.left + x for x in without_false_blanks(found, contents, is_long)]
 
 
 def _is_river(cut: float, cuts: list[float], lines: list[list[Text]], height: float) -> bool:
@@ -93,25 +67,42 @@ def _parts_most_lines(cut: float, ruled: list[float], lines: list[list[Text]]) -
 
 
 def split_at_gutters(phrases: list[Text], boundaries: list[float], height: float) -> list[Text]:
-    """Part the neighbours that a narrow gutter has let run together; join those in one cell."""
-    size = int(boundaries[-1]) + 1
-    words = coverage([(w.left, w.right) for p in phrases for w in p.words], size)
-    narrow = []
-    for cut in boundaries[1:-1]:
-        level = words[int(cut)]
-        start, end = next(run for run in runs(words <= level + 1) if run[0] <= cut <= run[1])
-        crossing = sum(p.left < cut < p.right for p in phrases)
-        if end - start < NARROW_GUTTER * height or crossing > 2 * level + 1:
-            narrow.append(cut)
-    pieces = []
+    """Part the neighbours that a narrow gutter has let run together."""
+    inner = boundaries[1:-1]
+    settled: list[list[Text]] = [[] for _ in boundaries[1:]]
+    straddling = []
     for phrase in phrases:
-        at = [cut for cut in narrow if any(a - 1 <= cut <= b + 1 for a, b in spaces(phrase))]
-        if at and len(at) == sum(phrase.left < cut < phrase.right for cut in boundaries):
-            groups = groupby(phrase.words, key=lambda word: bisect(at, word.centre_x))
-            pieces += [joined(group) for _, group in groups]
-        else:
-            pieces.append(phrase)
-    return pieces
+        first, last = bisect(inner, phrase.left), bisect(inner, phrase.right)
+        (settled[first] if first == last else straddling).append(phrase)
+    texts = [phrase for column in settled for phrase in column]
+    for phrase in straddling:
+        groups = groupby(phrase.words, key=lambda word: bisect(inner, word.centre_x))
+        pieces = {column: joined(words) for column, words in groups}
+        is_split = all(
+            len(columns_of(piece, boundaries, height)) == 1 for piece in pieces.values()
+        ) and all(
+            _is_narrow(settled[a], settled[b], height)
+            or (
+                _is_aligned(pieces[a], settled[a], height)
+                and _is_aligned(pieces[b], settled[b], height)
+            )
+            for a, b in pairwise(pieces)
+        )
+        texts += pieces.values() if is_split else [phrase]
+    return texts
+
+
+def _is_narrow(left: list[Text], right: list[Text], height: float) -> bool:
+    if not (left and right):
+        return True
+    return around(right).left - around(left).right < NARROW_GUTTER * height
+
+
+def _is_aligned(text: Text, column: list[Text], height: float) -> bool:
+    offsets = [
+        (o.left - text.left, o.centre_x - text.centre_x, o.right - text.right) for o in column
+    ]
+    return bool(((np.abs(offsets) <= ALIGNED * height).mean(axis=0) >= 0.4).any())
 
 
 def columns_of(text: Box, boundaries: list[float], height: float) -> range:

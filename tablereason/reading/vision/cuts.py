@@ -1,5 +1,6 @@
 """Where to cut an axis, given the gaps that want a cut and the text that wants none."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -50,3 +51,44 @@ def choose_cuts(
         start, end = max(runs(merit == merit.max()), key=lambda run: run[1] - run[0])
         cuts.append((start + end) / 2)
     return sorted(cuts)
+
+
+def ruled_cuts(
+    is_edge: np.ndarray, weight: np.ndarray, contents: Sequence[float], narrowest: float
+) -> list[float]:
+    """One position for each line, be it thick or double. `contents` are the texts' centres."""
+    groups: list[list[int]] = []
+    for start, end in runs(is_edge):
+        if (
+            groups
+            and start - groups[-1][1] < narrowest
+            and not _holds(contents, groups[-1][1], start)
+        ):
+            groups[-1][1] = end
+        else:
+            groups.append([start, end])
+    return [
+        float(np.average(np.arange(start, end) + 0.5, weights=weight[start:end].astype(float) ** 2))
+        for start, end in groups
+    ]
+
+
+def without_false_blanks(
+    cuts: list[float], contents: Sequence[float], is_long: Callable[[float], bool]
+) -> list[float]:
+    """The inner cuts. Only two full-length lines make an empty row or column."""
+    kept: list[float] = []
+    for cut in cuts:
+        if not kept or _holds(contents, kept[-1], cut) or (is_long(cut) and is_long(kept[-1])):
+            kept.append(cut)
+        elif is_long(cut):
+            kept[-1] = cut
+    if kept and not _holds(contents, -np.inf, kept[0]):
+        kept.pop(0)
+    if kept and not _holds(contents, kept[-1], np.inf):
+        kept.pop()
+    return kept
+
+
+def _holds(contents: Sequence[float], start: float, end: float) -> bool:
+    return bisect(contents, start) < bisect(contents, end)

@@ -3,12 +3,18 @@
 from PIL import Image
 
 from tablereason.reading.ocr.engines import Engine, load_engine
-from tablereason.reading.vision.boxes import Text, into_lines
-from tablereason.reading.vision.columns import find_columns, split_at_gutters
+from tablereason.reading.vision.columns import (
+    find_columns,
+    split_at_gutters,
+    without_symbol_columns,
+)
+from tablereason.reading.vision.headers import count_header_rows, widen_headings
+from tablereason.reading.vision.judging import looks_like_table, reads_like_table
 from tablereason.reading.vision.merging import Grid, Patch, build_grid
+from tablereason.reading.vision.outline import Outline, find_title, trim
 from tablereason.reading.vision.page import Page
-from tablereason.reading.vision.recognition import read, upright_page
-from tablereason.reading.vision.regions import Region, find_regions
+from tablereason.reading.vision.recognition import read, upright_page, wording
+from tablereason.reading.vision.regions import find_regions
 from tablereason.reading.vision.rows import find_rows
 from tablereason.tables.table import Cell, Table
 
@@ -19,41 +25,46 @@ def find_tables(image: Image.Image, ocr: str = "rapidocr") -> list[Table]:
     page = upright_page(image, engine)
     if page is None:
         return []
-    tables = (_read_table(region, page, engine) for region in find_regions(page))
-    return [table for table in tables if table]
+    outlines = [trim(region, page, engine) for region in find_regions(page)]
+    found = [(outline, grid) for outline in outlines if (grid := _read_grid(outline, page, engine))]
+    taken = {phrase for outline, _ in found for phrase in outline.phrases}
+    return [
+        Table(
+            [_cell(patch, grid, page) for patch in grid.patches()],
+            grid.n_rows,
+            grid.n_cols,
+            header_rows=count_header_rows(grid),
+            title=find_title(outline.box, taken, page, engine),
+            bbox=page.view.original_box(outline.box),
+        )
+        for outline, grid in found
+    ]
 
 
-def _read_table(region: Region, page: Page, engine: Engine) -> Table | None:
-    columns = find_columns(region.phrases, region.box, page)
-    if len(columns) < 3:
+def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
+    columns = find_columns(outline.phrases, outline.box, page)
+    texts = split_at_gutters(outline.phrases, columns, page.text_height)
+    if not looks_like_table(texts, columns, outline.box, page):
         return None
-    texts = split_at_gutters(region.phrases, columns, page.text_height)
     read(texts, page, engine)
     texts = [text for text in texts if text.text]
     if not texts:
         return None
-    grid = build_grid(texts, find_rows(texts, columns, region.box, page), columns, page)
-    if grid.n_rows < 2:
+    columns = without_symbol_columns(texts, columns, outline.box, page)
+    grid = build_grid(texts, find_rows(texts, columns, outline.box, page), columns, page)
+    if not reads_like_table(grid, outline.box, page):
         return None
-    return Table(
-        [_cell(patch, grid, page) for patch in grid.patches()],
-        grid.n_rows,
-        grid.n_cols,
-        bbox=page.view.original_box(region.box),
-    )
+    widen_headings(grid, page)
+    return grid
 
 
 def _cell(patch: Patch, grid: Grid, page: Page) -> Cell:
     return Cell(
         row=patch.rows.start + 1,
         col=patch.columns.start + 1,
-        text=_wording(patch.texts, page.text_height),
+        text=wording(patch.texts, page.text_height),
         row_span=len(patch.rows),
         col_span=len(patch.columns),
         bbox=page.view.original_box(grid.box(patch)),
         confidence=round(min((text.confidence for text in patch.texts), default=1.0), 3),
     )
-
-
-def _wording(texts: list[Text], height: float) -> str:
-    return " ".join(text.text for line in into_lines(texts, height) for text in line)

@@ -12,7 +12,7 @@ from tablereason.reading.vision.page import Page
 EDGE_REACH = 0.4
 OFF_CENTRE = 0.6
 
-DRAWN = 0.5  # share of a cell's side
+DRAWN = 0.3  # share of a cell's side
 
 
 @dataclass(eq=False)

@@ -2,20 +2,14 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, morph
+from tablereason.reading.vision.boxes import Box, Text
 from tablereason.reading.vision.ink import faintest_text, find_ink, strokes
-from tablereason.reading.vision.rules import (
-    Edges,
-    drawn_lines,
-    find_edges,
-    is_remnant,
-    without_pale_lines,
-)
+from tablereason.reading.vision.phrases import find_phrases, is_monospaced
+from tablereason.reading.vision.rules import Edges, add_steps, lift_lines
 from tablereason.reading.vision.straighten import View
-from tablereason.reading.vision.words import find_words, into_phrases
+from tablereason.reading.vision.words import find_words
 
 
 @dataclass
@@ -26,6 +20,7 @@ class Page:
     edges: Edges
     phrases: list[Text]
     graphics: list[Box]
+    is_monospaced: bool
 
     @property
     def text_height(self) -> float:
@@ -36,12 +31,11 @@ def survey(view: View) -> Page:
     height = view.text_height
     ink = find_ink(view.grey, height)
     floor = faintest_text(ink)
-    ink = without_pale_lines(ink, floor, height)
-    strong = strokes(ink, floor, height)
-    drawn = drawn_lines(strong, height)
-    off_lines = 1 - morph(drawn.horizontal | drawn.vertical, cv2.MORPH_DILATE, 3, 3)
-    letters = strong & off_lines
-    edges = find_edges(view.grey, letters, drawn, height)
-    words, graphics = find_words(letters, height)
-    words = [word for word in words if not is_remnant(word, edges, height)]
-    return Page(view, ink * off_lines, edges, into_phrases(words, edges, height), graphics)
+    ink, lines = lift_lines(ink, floor, height)
+    letters = strokes(ink, floor, height)
+    edges = add_steps(lines, view.grey, letters, height)
+    words, graphics = find_words(letters, edges, height)
+    phrases = find_phrases(words, edges, height)
+    if monospaced := is_monospaced(phrases, letters, height):
+        phrases = find_phrases(words, edges, height, monospaced=True)
+    return Page(view, ink, edges, phrases, graphics, monospaced)

@@ -47,13 +47,13 @@ def read(texts: Iterable[Text], page: Page, engine: Engine) -> None:
     for text in texts:
         if text.text:
             continue
-        if (mark := lone_mark(text, page.text_height)) is None:
+        if (mark := lone_mark(text, page)) is None:
             unread.append(text)
         else:
             text.text, text.confidence = mark, 0.9
     crops = [_crop(text, page) for text in unread]
     for text, crop, reading in zip(unread, crops, engine.recognise(crops), strict=True):
-        text.text, text.confidence = respell(reading, crop, page.text_height), reading.confidence
+        text.text, text.confidence = respell(reading, crop, page), reading.confidence
 
 
 def _crop(text: Text, page: Page) -> np.ndarray:

@@ -1,35 +1,138 @@
-"""The parts of a page that may be tables."""
+"""The parts of a page that may be tables: stretches of lines with texts side by side."""
 
-from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 
-from tablereason.reading.vision.boxes import Box, Text, around, blobs, into_lines
+from tablereason.reading.vision.boxes import Box, Text, around, into_bands, into_lines, runs
+from tablereason.reading.vision.cuts import coverage
 from tablereason.reading.vision.page import Page
+from tablereason.reading.vision.paragraphs import find_paragraphs
+
+# In text heights.
+WIDEST_BLANK = 4.0
+LEVEL = 0.25  # between baselines of one row
+
+BLANK_ROWS = 2.5  # times the usual gap between lines
+MISFIT = 0.3  # share of texts that cross the other part's gutters
 
 
-@dataclass
-class Region:
-    box: Box
-    phrases: list[Text]
-
-
-def find_regions(page: Page) -> list[Region]:
-    height = page.text_height
-    groups: list[list[Text]] = []
-    for line in into_lines(page.phrases, height):
-        box = around(line)
-        if groups:
-            above = around(groups[-1])
-            if (
-                box.top - above.bottom < 4 * height
-                or page.edges.down(0, 10**6, above.bottom, box.top) > 0.9
-            ):
-                groups[-1] += line
-                continue
-        groups.append(line)
-    shapes = blobs(page.edges.horizontal | page.edges.vertical)
+def find_regions(page: Page) -> list[list[Text]]:
+    """The phrases of each region, with any single lines that adjoin it."""
+    paragraphs = find_paragraphs(page)
+    prose = {line for paragraph in paragraphs for line in paragraph}
+    obstacles = [*map(around, paragraphs), *page.graphics]
+    pending = [[phrase for phrase in page.phrases if phrase not in prose]]
     regions = []
-    for group in groups:
-        box = around(group)
-        near = [s for s in shapes if s.overlap_y(box) > -2 * height and s.overlap_x(box) > 0]
-        regions.append(Region(around([box, *near]), group))
-    return regions
+    while pending:
+        phrases = pending.pop()
+        if sum(map(is_tabular, into_bands(phrases))) == 0:
+            continue
+        parts = _side_by_side(phrases, page) or _stacked(phrases, obstacles, page)
+        if len(parts) > 1:
+            pending += parts
+        else:
+            regions.append(phrases)
+    return sorted(regions, key=lambda phrases: (around(phrases).top, around(phrases).left))
+
+
+def is_tabular(band: list[Text]) -> bool:
+    return max(text.left for text in band) >= min(text.right for text in band)
+
+
+def _gutters(phrases: list[Text], allowed: float = 0) -> list[tuple[int, int]]:
+    box = around(phrases)
+    covered = coverage([(phrase.left, phrase.right) for phrase in phrases], box.right)
+    return [run for run in runs(covered <= allowed) if box.left < run[0] and run[1] < box.right]
+
+
+def _side_by_side(phrases: list[Text], page: Page) -> list[list[Text]]:
+    """Two things that only happen to stand next to each other, or nothing."""
+    box = around(phrases)
+    for start, end in _gutters(phrases):
+        if page.edges.across(box.top, box.bottom, start, end) > 0.95:
+            continue
+        sides = [[p for p in phrases if p.right <= start], [p for p in phrases if p.left >= end]]
+        if not _share_baselines(*sides, page.text_height) or all(_is_ruled(s, page) for s in sides):
+            return sides
+    return []
+
+
+def _share_baselines(left: list[Text], right: list[Text], height: float) -> bool:
+    fewer, more = sorted(
+        (
+            [median(t.baseline for t in line) for line in into_lines(side, height)]
+            for side in (left, right)
+        ),
+        key=len,
+    )
+    level = sum(any(abs(a - b) < LEVEL * height for b in more) for a in fewer)
+    return level >= 0.4 * len(fewer)
+
+
+def _is_ruled(phrases: list[Text], page: Page) -> bool:
+    box = around(phrases)
+    return (
+        bool(_gutters(phrases))
+        and page.edges.across(box.top, box.bottom, box.left, box.right) > 0.98
+    )
+
+
+def _stacked(phrases: list[Text], obstacles: list[Box], page: Page) -> list[list[Text]]:
+    """Part the lines at wide blanks, at prose and pictures, and where the columns change."""
+    height = page.text_height
+    bands = into_bands(phrases)
+    whole = around(phrases)
+    blanks = [
+        Box(whole.left, around(a).bottom, whole.right, around(b).top) for a, b in pairwise(bands)
+    ]
+    if not blanks:
+        return [phrases]
+    usual = median(blank.height for blank in blanks)
+    widest = max(WIDEST_BLANK * height, BLANK_ROWS * usual + height)
+    is_open = [not _is_bridged(blank, page) for blank in blanks]
+    breaks = [
+        index
+        for index, blank in enumerate(blanks, 1)
+        if is_open[index - 1]
+        and (blank.height > widest or any(blank.holds(obstacle) for obstacle in obstacles))
+    ]
+    if not breaks:
+        pauses = (
+            index
+            for index, blank in enumerate(blanks, 1)
+            if is_open[index - 1]
+            and is_tabular(bands[index - 1])
+            and (blank.height > usual + height or not is_tabular(bands[index]))
+        )
+        breaks = [index for index in pauses if _columns_change(bands[:index], bands[index:])][:1]
+    return [
+        [phrase for band in bands[start:end] for phrase in band]
+        for start, end in pairwise([0, *breaks, len(bands)])
+    ]
+
+
+def _is_bridged(blank: Box, page: Page) -> bool:
+    """Whether a vertical line runs through the blank."""
+    reach = 2 * page.text_height
+    return page.edges.down(blank.left - reach, blank.right + reach, blank.top, blank.bottom) > 0.8
+
+
+def _columns_change(above: list[list[Text]], below: list[list[Text]], sample: int = 8) -> bool:
+    upper = [band for band in above[-2 * sample :] if is_tabular(band)][-sample:]
+    lower = [band for band in below[: 2 * sample] if is_tabular(band)][:sample]
+    if min(len(upper), len(lower)) < 3:
+        return False
+    return _misfit(upper, lower) > MISFIT or _misfit(lower, upper) > MISFIT
+
+
+def _misfit(bands: list[list[Text]], others: list[list[Text]]) -> float:
+    """The share of the other bands' texts that lie across or in these bands' gutters."""
+    gutters = _gutters([text for band in bands for text in band], allowed=len(bands) // 4)
+    texts = [text for band in others for text in band]
+    return sum(
+        any(
+            (t.left < start and end < t.right) or (start < t.left and t.right < end)
+            for start, end in gutters
+        )
+        for t in texts
+    ) / len(texts)

@@ -8,10 +8,18 @@ from statistics import median
 
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, into_lines, runs
+from tablereason.reading.vision.boxes import Box, Text, into_lines
 from tablereason.reading.vision.columns import columns_of
-from tablereason.reading.vision.cuts import Interval, choose_cuts, coverage, uncut
+from tablereason.reading.vision.cuts import (
+    Interval,
+    choose_cuts,
+    coverage,
+    ruled_cuts,
+    uncut,
+    without_false_blanks,
+)
 from tablereason.reading.vision.page import Page
+from tablereason.reading.vision.rules import LINE
 
 # In text heights.
 LOWEST_ROW = 1.0
@@ -51,31 +59,24 @@ def find_rows(texts: list[Text], columns: list[float], box: Box, page: Page) -> 
 def _ruled_boundaries(texts: list[Text], columns: list[float], box: Box, page: Page) -> list[float]:
     height = page.text_height
     window = page.edges.horizontal[box.area]
-    is_edge = window.mean(axis=1) > 0.6
-    underlines = window.copy()
-    for text in texts:  # a line no longer than the text above it is an underline
-        under = Box(
-            text.left - box.left, text.top - box.top, text.right - box.left, text.bottom - box.top
+    is_edge = np.count_nonzero(window, axis=1) > 0.5 * box.width
+    drawn = window == LINE
+    for text in texts:  # a line that hugs a text is an underline
+        top, left = text.top - box.top, text.left - box.left
+        drawn[Box(left, top, left + text.width, top + text.height).grown(0, 0.1 * height).area] = (
+            False
         )
-        underlines[under.grown(0, 0.1 * height).area] = 0
     for left, right in pairwise(round(x - box.left) for x in columns):
         if right - left > 2 * height:
-            is_edge |= underlines[:, left:right].mean(axis=1) > 0.93
-    centres = sorted(text.baseline - height / 2 - box.top for text in texts)
-    groups: list[list[int]] = []
-    for start, end in runs(is_edge):
-        is_empty = groups and bisect(centres, groups[-1][1]) == bisect(centres, start)
-        if is_empty and start - groups[-1][1] < LOWEST_ROW * height:
-            groups[-1][1] = end
-        else:
-            groups.append([start, end])
-    weight = window.sum(axis=1, dtype=int) ** 2
-    return [
-        box.top + float(np.average(np.arange(start, end) + 0.5, weights=weight[start:end]))
-        for start, end in groups
-        if (start > LOWEST_ROW * height or start > centres[0])
-        and (end < box.height - LOWEST_ROW * height or end < centres[-1])
-    ]
+            is_edge |= drawn[:, left:right].mean(axis=1) > 0.9
+    contents = sorted(t.baseline - height / 2 - box.top for t in texts if t.height > height / 2)
+    found = ruled_cuts(is_edge, window.sum(axis=1, dtype=int), contents, LOWEST_ROW * height)
+
+    def is_long(y: float) -> bool:
+        y += box.top
+        return page.edges.across(y - height / 3, y + height / 3, box.left, box.right) > 0.8
+
+    return [box.top + y for y in without_false_blanks(found, contents, is_long)]
 
 
 def _depth(band: list[Line]) -> int:

@@ -1,16 +1,15 @@
-"""A mask of letters to words, and words to phrases."""
-
-from itertools import pairwise
+"""A mask of letters to words."""
 
 import cv2
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, blobs, corners, joined, morph
-from tablereason.reading.vision.rules import Edges
+from tablereason.reading.vision.boxes import Box, Text, blobs, corners, morph
+from tablereason.reading.vision.rules import LINE, Edges
 
 # In text heights.
 LETTER_GAP = 0.3
-WORD_GAP = 0.95
+ICON_HEIGHTS = (1.25, 2.2)
+ICON_THICKNESS = 0.4
 TALLEST_LINE = 1.9
 TALLEST_TEXT = 5.0
 MARK = 0.5  # dots, dashes, commas and accents are lower than this
@@ -21,17 +20,30 @@ WAIST = 0.25  # of the usual ink in a row of pixels; two lines that touch part h
 BODY = 0.45  # of the usual ink in a row of pixels; descenders have less
 
 
-def find_words(letters: np.ndarray, height: float) -> tuple[list[Text], list[Box]]:
+def find_words(letters: np.ndarray, edges: Edges, height: float) -> tuple[list[Text], list[Box]]:
     """The words, and the shapes that are too large to be words."""
+    spread = morph(letters, cv2.MORPH_CLOSE, LETTER_GAP * height + 1, 1)
     words, graphics = [], []
-    for blob in blobs(morph(letters, cv2.MORPH_CLOSE, LETTER_GAP * height + 1, 1)):
+    for blob in blobs(letters | (spread & (edges.vertical != LINE))):
         for box in _single_lines(blob, letters, height):
             if box.height > TALLEST_TEXT * height:
                 graphics.append(box)
-            elif max(box.width, box.height) > SPECK * height:
-                baseline = _baseline(box, letters, height)
-                words.append(Text(box.left, box.top, box.right, box.bottom, baseline))
+            elif not (
+                max(box.width, box.height) <= SPECK * height
+                or edges.is_remnant(box, height)
+                or _is_icon(box, letters, height)
+            ):
+                words.append(Text(*corners([box]), _baseline(box, letters, height)))
     return _attach_marks(words, height), graphics
+
+
+def _is_icon(box: Box, letters: np.ndarray, height: float) -> bool:
+    """Taller than the text, and more solid than any letter of its size."""
+    lowest, highest = ICON_HEIGHTS
+    if not lowest * height < box.height < highest * height or box.width > 2 * box.height:
+        return False
+    side = ICON_THICKNESS * height
+    return bool(morph(letters[box.area], cv2.MORPH_OPEN, side, side).any())
 
 
 def _single_lines(box: Box, letters: np.ndarray, height: float) -> list[Box]:
@@ -82,42 +94,3 @@ def _attach_marks(words: list[Text], height: float) -> list[Text]:
         else:
             alone.append(mark)
     return bodies + alone
-
-
-def into_phrases(words: list[Text], edges: Edges, height: float) -> list[Text]:
-    """Join words that have no more than a space between them."""
-    phrases: list[list[Text]] = []
-    open_at: dict[int, list[list[Text]]] = {}  # by band of the page, to keep the search local
-    for word in sorted(words, key=lambda word: word.left):
-        band = int(word.baseline / height)
-        near = [p for b in (band - 1, band, band + 1) for p in open_at.get(b, [])[-3:]]
-        fitting = [phrase for phrase in near if _continues(phrase, word, edges, height)]
-        if fitting:
-            min(fitting, key=lambda p: abs(p[0].baseline - word.baseline)).append(word)
-        else:
-            phrases.append([word])
-            open_at.setdefault(band, []).append(phrases[-1])
-    return [joined(phrase) for phrase in phrases]
-
-
-def _continues(phrase: list[Text], word: Text, edges: Edges, height: float) -> bool:
-    last = max(phrase[-3:], key=lambda other: other.right)
-    size = max(height, 0.75 * min(last.height, word.height))
-    if word.left - last.right > WORD_GAP * size:
-        return False
-    body = max(phrase[-3:], key=lambda other: other.height)
-    if body.overlap_y(word) < 0.5 * min(body.height, word.height) and (
-        abs(body.baseline - word.baseline) > 0.55 * height
-    ):
-        return False
-    return not is_parted(last, word, edges)
-
-
-def is_parted(left: Text, right: Text, edges: Edges) -> bool:
-    """Whether a vertical edge runs between two neighbours."""
-    top, bottom = min(left.top, right.top), max(left.bottom, right.bottom)
-    return edges.down(left.right, right.left, top, bottom) > 0.8
-
-
-def spaces(phrase: Text) -> list[tuple[int, int]]:
-    return [(a.right, b.left) for a, b in pairwise(phrase.words) if a.right < b.left]

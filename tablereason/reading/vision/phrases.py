@@ -1,0 +1,64 @@
+"""Words to phrases: the runs of text that are read in one piece."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from tablereason.reading.vision.boxes import Text, joined, runs
+from tablereason.reading.vision.rules import Edges
+
+# In text heights.
+WIDEST_SPACE = 0.95
+WIDEST_MONOSPACE = 1.6
+NARROW_LETTER = 0.36
+
+FONT_SAMPLE = 60  # phrases
+
+
+def find_phrases(
+    words: list[Text], edges: Edges, height: float, monospaced: bool = False
+) -> list[Text]:
+    """Join the words that have no more than a space between them."""
+    space = WIDEST_MONOSPACE if monospaced else WIDEST_SPACE
+    phrases: list[list[Text]] = []
+    by_band: dict[int, list[list[Text]]] = {}  # keeps the search local
+    for word in sorted(words, key=lambda word: word.left):
+        band = int(word.baseline / height)
+        near = [phrase for b in (band - 1, band, band + 1) for phrase in by_band.get(b, [])[-3:]]
+        fitting = [phrase for phrase in near if _continues(phrase, word, edges, space, height)]
+        if fitting:
+            min(fitting, key=lambda phrase: abs(phrase[0].baseline - word.baseline)).append(word)
+        else:
+            phrases.append([word])
+            by_band.setdefault(band, []).append(phrases[-1])
+    return [joined(phrase) for phrase in phrases]
+
+
+def _continues(phrase: list[Text], word: Text, edges: Edges, space: float, height: float) -> bool:
+    last = max(phrase[-3:], key=lambda other: other.right)
+    size = max(height, 0.7 * min(last.height, word.height))  # headings have wider spaces
+    if word.left - last.right > space * size:
+        return False
+    body = max(phrase[-3:], key=lambda other: other.height)
+    is_beside = body.overlap_y(word) >= 0.6 * min(body.height, word.height)
+    if not is_beside and abs(body.baseline - word.baseline) > 0.55 * height:
+        return False
+    top, bottom = min(last.top, word.top), max(last.bottom, word.bottom)
+    return edges.down(last.right, word.left, top - height / 4, bottom + height / 4) < 0.8
+
+
+def is_monospaced(phrases: list[Text], letters: np.ndarray, height: float) -> bool:
+    """Whether the characters, even narrow ones, stand at one distance from each other."""
+    distances, is_narrow = [], []
+    for phrase in phrases[:: len(phrases) // FONT_SAMPLE + 1]:
+        for first, second in pairwise(runs(letters[phrase.area].any(axis=0))):
+            distances.append((sum(second) - sum(first)) / 2)
+            is_narrow.append(
+                min(first[1] - first[0], second[1] - second[0]) < NARROW_LETTER * height
+            )
+    if len(distances) < 20:
+        return False
+    relative = np.array(distances) / np.median(distances)
+    if sum(is_narrow) >= 3 and np.median(relative[is_narrow]) < 0.9:
+        return False
+    return bool(np.mean(abs(relative - 1) < 0.15) > 0.7 and np.median(distances) > 0.72 * height)
