@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+
 from statistics import median
 
 import cv2
@@ -101,8 +101,16 @@ def into_lines(texts: Iterable[Text], height: float) -> list[list[Text]]:
     return [sorted(line, key=lambda text: text.left) for line in lines]
 
 
-def pitches(baselines: Iterable[float]) -> list[float]:
-    return [lower - upper for upper, lower in pairwise(baselines)]
+def into_bands(texts: Iterable[Text]) -> list[list[Text]]:
+    """Texts that overlap in height, top to bottom. Touching descenders do not count."""
+    bands: list[list[Text]] = []
+    bottom = -1.0
+    for text in sorted(texts, key=lambda text: text.top):
+        if text.top >= bottom:
+            bands.append([])
+        bands[-1].append(text)
+        bottom = max(bottom, text.baseline)
+    return bands
 
 
 def runs(flags: np.ndarray) -> list[tuple[int, int]]:

@@ -22,6 +22,9 @@ NARROWEST_COLUMN = 0.9
 NARROW_GUTTER = 1.3
 ALIGNED = 0.25
 
+PREFIXES = frozenset("$€£¥•·▪")
+SUFFIXES = frozenset(["%", ")", "%)", ")%"])
+
 
 def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
     """Boundaries from left to right, the outer two included."""
@@ -83,8 +86,8 @@ def split_at_gutters(phrases: list[Text], boundaries: list[float], height: float
         ) and all(
             _is_narrow(settled[a], settled[b], height)
             or (
-                _is_aligned(pieces[a], settled[a], height)
-                and _is_aligned(pieces[b], settled[b], height)
+                is_aligned(pieces[a], settled[a], height)
+                and is_aligned(pieces[b], settled[b], height)
             )
             for a, b in pairwise(pieces)
         )
@@ -98,11 +101,41 @@ def _is_narrow(left: list[Text], right: list[Text], height: float) -> bool:
     return around(right).left - around(left).right < NARROW_GUTTER * height
 
 
-def _is_aligned(text: Text, column: list[Text], height: float) -> bool:
+def is_aligned(text: Box, column: list[Text], height: float, share: float = 0.4) -> bool:
+    """Whether this share of the column has the text's left edge, centre or right edge."""
     offsets = [
         (o.left - text.left, o.centre_x - text.centre_x, o.right - text.right) for o in column
     ]
-    return bool(((np.abs(offsets) <= ALIGNED * height).mean(axis=0) >= 0.4).any())
+    return bool(offsets and ((np.abs(offsets) <= ALIGNED * height).mean(axis=0) >= share).any())
+
+
+def by_column(texts: list[Text], boundaries: list[float], height: float) -> list[list[Text]]:
+    """The texts that lie in one column alone."""
+    stacks: list[list[Text]] = [[] for _ in boundaries[1:]]
+    for text in texts:
+        if len(columns := columns_of(text, boundaries, height)) == 1:
+            stacks[columns.start].append(text)
+    return stacks
+
+
+def without_symbol_columns(
+    texts: list[Text], boundaries: list[float], box: Box, page: Page
+) -> list[float]:
+    """Currency signs and bullets belong to what follows, and per cent signs to what precedes."""
+    height = page.text_height
+    dropped = set()
+    for column, stack in enumerate(by_column(texts, boundaries, height)):
+        for symbols, side in ((PREFIXES, column + 1), (SUFFIXES, column)):
+            x = boundaries[side]
+            is_ruled = page.edges.down(x - height / 2, x + height / 2, box.top, box.bottom) > 0.4
+            if not is_ruled and sum(text.text in symbols for text in stack) >= 0.9 * len(stack):
+                dropped.add(side)
+                break
+    return [
+        x
+        for side, x in enumerate(boundaries)
+        if side not in dropped or side in (0, len(boundaries) - 1)
+    ]
 
 
 def columns_of(text: Box, boundaries: list[float], height: float) -> range:

@@ -43,11 +43,10 @@ def choose_cuts(
     while gaps := uncut(gaps, cuts):
         solids = uncut(solids, cuts)
         parted, crossed = coverage(gaps, size), coverage(solids, size)
-        merit = np.where(
-            is_worth(parted, crossed), parted / (1 + crossed + 0.1 * crossed_at_all), 0
-        )
-        if not merit.any():
+        worth = is_worth(parted, crossed)
+        if not worth.any():
             break
+        merit = np.where(worth, parted - 1.5 * crossed - 0.1 * crossed_at_all, -np.inf)
         start, end = max(runs(merit == merit.max()), key=lambda run: run[1] - run[0])
         cuts.append((start + end) / 2)
     return sorted(cuts)

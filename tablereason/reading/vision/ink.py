@@ -7,6 +7,7 @@ from tablereason.reading.vision.boxes import morph
 
 # In text heights.
 WIDEST_STROKE = 0.8
+LETTER = 1.15
 THINNEST_FILL = 1.2
 NARROWEST_FILL = 2.0
 
@@ -68,6 +69,7 @@ def _solid_areas(shaded: np.ndarray, height: float) -> np.ndarray | None:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(shaded)
     is_large = (stats[:, 2] > NARROWEST_FILL * height) & (stats[:, 3] > THINNEST_FILL * height)
     is_large[0] = False
-    stroke = WIDEST_STROKE * height
-    closed = morph(is_large.view(np.uint8).take(labels), cv2.MORPH_CLOSE, stroke, stroke)
+    closed = morph(
+        is_large.view(np.uint8).take(labels), cv2.MORPH_CLOSE, LETTER * height, LETTER * height
+    )
     return morph(closed, cv2.MORPH_OPEN, NARROWEST_FILL * height, THINNEST_FILL * height)

@@ -7,10 +7,11 @@ from itertools import product
 from tablereason.reading.vision.boxes import Box, Text, around
 from tablereason.reading.vision.columns import columns_of
 from tablereason.reading.vision.page import Page
+from tablereason.reading.vision.rows import NUMBER
 
 # In text heights.
 EDGE_REACH = 0.4
-OFF_CENTRE = 0.6
+WRAP_GAP = 1.1
 
 DRAWN = 0.3  # share of a cell's side
 
@@ -36,6 +37,9 @@ class Grid:
     def patches(self) -> list[Patch]:
         """In reading order."""
         return list(dict.fromkeys(self.at.values()))
+
+    def row(self, row: int) -> list[Patch]:
+        return self.within(range(row, row + 1), range(self.n_cols))
 
     def within(self, rows: range, columns: range) -> list[Patch]:
         return list(dict.fromkeys(self.at[place] for place in product(rows, columns)))
@@ -105,4 +109,6 @@ def _merge_where_lines_are_missing(grid: Grid, page: Page) -> None:
 def _are_one_text(upper: Patch, lower: Patch, height: float) -> bool:
     if not (upper.texts and lower.texts):
         return True
-    return around(lower.texts).top - around(upper.texts).bottom < 1.2 * height
+    if any(NUMBER.fullmatch(patch.texts[0].text) for patch in (upper, lower)):
+        return False
+    return around(lower.texts).top - around(upper.texts).bottom < WRAP_GAP * height

@@ -1,10 +1,11 @@
 """Everything that can be seen on a page before any of it is read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text
+from tablereason.reading.vision.boxes import Box, Text, blobs
 from tablereason.reading.vision.ink import faintest_text, find_ink, strokes
 from tablereason.reading.vision.phrases import find_phrases, is_monospaced
 from tablereason.reading.vision.rules import Edges, add_steps, lift_lines
@@ -21,6 +22,11 @@ class Page:
     phrases: list[Text]
     graphics: list[Box]
     is_monospaced: bool
+
+    @cached_property
+    def shapes(self) -> list[Box]:
+        """The boxes of connected lines and fills."""
+        return blobs(self.edges.horizontal | self.edges.vertical)
 
     @property
     def text_height(self) -> float:

@@ -1,5 +1,6 @@
 """Boxes of text to their characters."""
 
+import re
 from collections.abc import Iterable
 from statistics import fmean
 
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from tablereason.reading.ocr.engines import Engine
-from tablereason.reading.vision.boxes import Text
+from tablereason.reading.vision.boxes import Text, into_lines
 from tablereason.reading.vision.page import Page, survey
 from tablereason.reading.vision.spelling import lone_mark, respell
 from tablereason.reading.vision.straighten import straighten
@@ -54,6 +55,12 @@ def read(texts: Iterable[Text], page: Page, engine: Engine) -> None:
     crops = [_crop(text, page) for text in unread]
     for text, crop, reading in zip(unread, crops, engine.recognise(crops), strict=True):
         text.text, text.confidence = respell(reading, crop, page), reading.confidence
+
+
+def wording(texts: Iterable[Text], height: float) -> str:
+    """Several lines as one. A line may break after a hyphen without there being a space."""
+    lines = (" ".join(text.text for text in line) for line in into_lines(texts, height))
+    return re.sub(r"(?<=\w[-–])\n", "", "\n".join(lines)).replace("\n", " ")
 
 
 def _crop(text: Text, page: Page) -> np.ndarray:

@@ -37,8 +37,11 @@ class Edges:
         """The share of the stretch from left to right that has an edge between the two heights."""
         return _share(self.horizontal[_span(top, bottom), _span(left, right)])
 
-    def down(self, left: float, right: float, top: float, bottom: float) -> float:
-        return _share(self.vertical[_span(top, bottom), _span(left, right)].T)
+    def down(
+        self, left: float, right: float, top: float, bottom: float, drawn: bool = False
+    ) -> float:
+        window = self.vertical[_span(top, bottom), _span(left, right)].T
+        return _share(window == LINE if drawn else window)
 
     def is_remnant(self, word: Box, height: float) -> bool:
         """Whether a sliver of ink is a piece of a line: it lies on one, or continues one."""

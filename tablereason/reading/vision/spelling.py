@@ -12,10 +12,12 @@ from tablereason.reading.vision.page import Page
 
 # In text heights.
 THICKEST_DASH = 0.33
-LONGEST_HYPHEN = 0.58
+LONGEST_HYPHEN = 0.49
 LONGEST_EN_DASH = 1.05
-NARROWEST_SPACE = 0.42
-BEARING_OF_ONE = 0.15  # the digit is narrow, but as wide apart as the others
+NARROWEST_SPACE = 0.35
+SMALLEST_BULLET = 0.3
+
+SPACE_CHANCE = 0.002
 
 DASHES = "-–—−一"
 LEADER = re.compile(r"\s*(?:[.·…]\s*){4,}$")
@@ -25,9 +27,18 @@ IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 
 def lone_mark(text: Text, page: Page) -> str | None:
     """What a text says that is too low to hold a letter. The recogniser needs letters."""
+    ink = page.ink[text.area]
+    is_round = (
+        abs(text.width - text.height) <= 2 and text.height > SMALLEST_BULLET * page.text_height
+    )
+    if (
+        is_round
+        and ink[text.height // 2].mean() > 0.8 * ink.max()
+        and ink.mean() > 0.65 * ink.max()
+    ):
+        return "•"
     if text.height > THICKEST_DASH * page.text_height:
         return None
-    ink = page.ink[text.area]
     marks = blobs(ink > ink.max() // 2)
     if all(mark.width >= 1.4 * mark.height for mark in marks):
         return "".join(_dash(mark, page) for mark in marks[:3])
@@ -42,10 +53,11 @@ def _dash(mark: Box, page: Page) -> str:
 
 def respell(reading: Reading, crop: np.ndarray, page: Page) -> str:
     text = reading.text
-    if reading.positions and not page.is_monospaced and not text.replace(" ", "").isalnum():
+    if reading.positions and not page.is_monospaced:
         mask = (crop < 128).view(np.uint8)
         places = [position * crop.shape[1] for position in reading.positions]
-        text = _with_spaces(_with_dashes(text, places, mask, page), places, mask, page.text_height)
+        text = _with_dashes(text, places, mask, page)
+        text = _with_spaces(text, places, reading.space_chances, mask, page.text_height)
     if not IDEOGRAPH.search(text):
         text = text.translate(FULL_WIDTH)
     return " ".join(LEADER.sub("", text).split())
@@ -70,17 +82,16 @@ def _with_dashes(text: str, places: list[float], mask: np.ndarray, page: Page) -
     return "".join(characters)
 
 
-def _with_spaces(text: str, places: list[float], mask: np.ndarray, height: float) -> str:
-    """The recogniser drops spaces next to punctuation."""
-    gaps = runs(~mask.any(axis=0))[1:-1]
-    pieces = [text[0]]
-    for (before, left), (after, right) in pairwise(zip(text, places, strict=True)):
-        pair = before + after
-        if " " not in pair and not pair.isalnum():
-            widest = max(
-                (end - start for start, end in gaps if left < (start + end) / 2 < right), default=0
-            )
-            if widest >= (NARROWEST_SPACE + BEARING_OF_ONE * ("1" in pair)) * height:
-                pieces.append(" ")
-        pieces.append(after)
-    return "".join(pieces)
+def _with_spaces(
+    text: str, places: list[float], chances: tuple[float, ...], mask: np.ndarray, height: float
+) -> str:
+    """Add a space where the recogniser thought of one and there is room for it."""
+    characters = list(text)
+    for index, (left, right) in enumerate(pairwise(places)):
+        if chances[index] >= SPACE_CHANCE and " " not in text[index : index + 2]:
+            gaps = runs(~mask.any(axis=0))[1:-1]
+            if any(
+                left < (a + b) / 2 < right and b - a >= NARROWEST_SPACE * height for a, b in gaps
+            ):
+                characters[index] += " "
+    return "".join(characters)
