@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 
 _WORDS = (  # noqa: SIM905
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -35,7 +36,7 @@ class Quantity:
         """A unit or scale that only one side gives is taken as understood."""
         if self.unit and other.unit and self.unit != other.unit:
             return False
-        if self.value * self.scale == other.value * other.scale:
+        if Fraction(self.value) * self.scale == Fraction(other.value) * other.scale:
             return True
         if self.scale != other.scale and 1 not in (self.scale, other.scale):
             return False
