@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
-from tablereason.errors import InputError
+from tablereason.errors import InputError, LimitError
 from tablereason.reading import Document
+
+_PAGES_LISTED = 8
 
 
 class Choice(NamedTuple):
@@ -20,20 +22,50 @@ def choose_pages(
     cache: bool = True,
 ) -> Choice:
     """The `pages` that the user named, or else the best `top_pages` for the question."""
-    if pages:
-        return Choice(document.select(pages), [])
+    named = document.select(pages) if pages is not None else []
     if document.n_pages == 1:
         return Choice([1], [])
-    import bm25s
+    if named:
+        damaged, textless = _faults(document, named)
+        chosen, notes = [page for page in named if page not in damaged], []
+        if textless:
+            notes.append(f"There is no text on {_listed(textless)}.")
+    else:
+        from tablereason.retrieval.index import index_of
 
-    texts, notes = {}, []
-    for page in document.select(None):
+        index = index_of(document, cache)
+        ranked, notes = index.rank(question)
+        chosen, damaged = ranked[:top_pages], index.damaged
+        if unseen := [page for page in index.textless if page not in chosen]:
+            notes.append(
+                f"There is no text to search on {_listed(unseen)}. "
+                "To ask about a picture there, name the page."
+            )
+    if not chosen:
+        raise InputError(
+            f"{document.name} is damaged on {_listed(damaged)}. "
+            "Choose other pages, or get the file again."
+        )
+    if damaged:
+        notes.append(f"Left out as damaged: {_listed(damaged)}. Get the file again.")
+    return Choice(chosen, notes)
+
+
+def _faults(document: Document, pages: list[int]) -> tuple[list[int], list[int]]:
+    """The damaged pages, and those without text."""
+    damaged, textless = [], []
+    for page in pages:
         try:
-            texts[page] = document.text(page)
-        except InputError as error:
-            notes.append(str(error))
-    ranker = bm25s.BM25()
-    ranker.index(bm25s.tokenize([*texts.values()], show_progress=False), show_progress=False)
-    words = bm25s.tokenize(question, return_ids=False, show_progress=False)[0]
-    scores = dict(zip(texts, ranker.get_scores(words or [""]), strict=True))
-    return Choice(sorted(texts, key=lambda page: -scores[page])[:top_pages], notes)
+            if not document.lines(page):
+                textless.append(page)
+        except LimitError:
+            raise
+        except InputError:
+            damaged.append(page)
+    return damaged, textless
+
+
+def _listed(pages: list[int]) -> str:
+    shown = ", ".join(map(str, pages[:_PAGES_LISTED]))
+    more = f" and {len(pages) - _PAGES_LISTED} more" if len(pages) > _PAGES_LISTED else ""
+    return f"page{'s' * (len(pages) > 1)} {shown}{more}"

@@ -1,0 +1,47 @@
+"""The lines that say what a page is about: headings, captions, table headers and row labels."""
+
+import re
+from collections.abc import Iterator
+
+MAX_LABELS = 60
+_MAX_HEADING_WORDS = 12
+_MAX_CAPTION_WORDS = 30
+_OPENING_LINES = 3
+
+_CAPTION = re.compile(
+    r"(?i:table|fig(?:ure|\.)|exhibit|chart)\s*[A-Z]?\.?\d+(?:[.-]\d+)*(?!,| [a-z])"
+)
+_FIGURE = re.compile(r"[\W\d]+")
+_HAS_WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\u9fff]{2}")
+_NUMBERING = re.compile(r"^[\W\d]+")
+
+
+def labels_of(text: str) -> list[str]:
+    """Works on plain text, so that a scan and its original give the same."""
+    labels: dict[str, None] = {}
+    for label in _labels(text):
+        if _HAS_WORD.search(label):
+            labels[label] = None
+        if len(labels) == MAX_LABELS:
+            break
+    return list(labels)
+
+
+def _labels(text: str) -> Iterator[str]:
+    for number, line in enumerate(text.split("\n")):
+        words = line.split()
+        n_figures = 0
+        while words and _FIGURE.fullmatch(words[-1]):
+            n_figures += any(map(str.isdigit, words.pop()))
+        if _CAPTION.match(line) or (number < _OPENING_LINES and " | " in line):
+            yield " ".join(words[:_MAX_CAPTION_WORDS])
+        elif n_figures >= 2 or is_heading(line):
+            yield " ".join(words[:_MAX_HEADING_WORDS])
+
+
+def is_heading(line: str) -> bool:
+    return (
+        len(line.split()) <= _MAX_HEADING_WORDS
+        and not _NUMBERING.sub("", line)[:1].islower()
+        and not line.endswith((".", ",", ";", "-", "。"))
+    )
