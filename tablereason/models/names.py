@@ -39,12 +39,13 @@ def connect(
     base_url: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     small: bool | None = None,
+    needs_key: bool = True,
 ) -> Endpoint:
-    """Nothing is loaded or sent until the first call."""
+    """Nothing is loaded or sent until the first call; whoever makes none needs no key."""
     model = model or os.getenv("TABLEREASON_MODEL") or DEFAULT_MODEL
     if isinstance(model, str):
         provider, name = _split(model)
-        chat = _chat_model(provider, name, base_url, timeout)
+        chat = _chat_model(provider, name, base_url, timeout, needs_key)
         identity = json.dumps([model, address_of(chat), provider == "local" and _version(name)])
     elif isinstance(model, BaseChatModel) and not base_url:
         chat, identity = model, None
@@ -70,14 +71,16 @@ def _split(model: str) -> tuple[str, str]:
     return provider, name
 
 
-def _chat_model(provider: str, name: str, base_url: str | None, timeout: float) -> BaseChatModel:
+def _chat_model(
+    provider: str, name: str, base_url: str | None, timeout: float, needs_key: bool
+) -> BaseChatModel:
     if base_url and not re.match(r"https?://[^/\s]+", base_url):
         raise SetupError(f"The base URL must start with http:// or https://, as in {VLLM_URL}.")
     if provider == "local":
         return _local_model(name, base_url)
     variables = _KEY_VARIABLES.get(provider, [])
     key = next(filter(None, map(os.getenv, variables)), "").strip()
-    if variables and not key and not (provider == "openai" and base_url):
+    if needs_key and variables and not key and not (provider == "openai" and base_url):
         raise AuthenticationError(f"{provider}:{name} needs an API key. Set {variables[0]}.")
     settings: dict[str, Any] = {"base_url": base_url} if base_url else {}
     if provider == "vllm":  # it has its own variable, so that OpenAI's key never goes there
