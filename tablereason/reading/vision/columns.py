@@ -73,26 +73,31 @@ def split_at_gutters(phrases: list[Text], boundaries: list[float], height: float
     """Part the neighbours that a narrow gutter has let run together."""
     inner = boundaries[1:-1]
     settled: list[list[Text]] = [[] for _ in boundaries[1:]]
-    straddling = []
     for phrase in phrases:
-        first, last = bisect(inner, phrase.left), bisect(inner, phrase.right)
-        (settled[first] if first == last else straddling).append(phrase)
-    texts = [phrase for column in settled for phrase in column]
-    for phrase in straddling:
-        groups = groupby(phrase.words, key=lambda word: bisect(inner, word.centre_x))
-        pieces = {column: joined(words) for column, words in groups}
-        is_split = all(
-            len(columns_of(piece, boundaries, height)) == 1 for piece in pieces.values()
-        ) and all(
-            _is_narrow(settled[a], settled[b], height)
-            or (
-                is_aligned(pieces[a], settled[a], height)
-                and is_aligned(pieces[b], settled[b], height)
-            )
-            for a, b in pairwise(pieces)
-        )
-        texts += pieces.values() if is_split else [phrase]
+        if (column := bisect(inner, phrase.left)) == bisect(inner, phrase.right):
+            settled[column].append(phrase)
+    texts: list[Text] = []
+    is_heading = True  # group headings come before the first line that fills the columns
+    for number, line in enumerate(into_lines(phrases, height)):
+        split = [piece for phrase in line for piece in _pieces(phrase, settled, boundaries, height)]
+        is_heading &= number < 2 and (len(line) == 1 or len(split) < len(inner))
+        texts += line if is_heading else split
     return texts
+
+
+def _pieces(
+    phrase: Text, settled: list[list[Text]], boundaries: list[float], height: float
+) -> list[Text]:
+    groups = groupby(phrase.words, key=lambda word: bisect(boundaries[1:-1], word.centre_x))
+    pieces = {column: joined(words) for column, words in groups}
+    if len(pieces) == 1 or any(len(columns_of(p, boundaries, height)) > 1 for p in pieces.values()):
+        return [phrase]
+    is_split = all(
+        _is_narrow(settled[a], settled[b], height)
+        or all(is_aligned(pieces[column], settled[column], height) for column in (a, b))
+        for a, b in pairwise(pieces)
+    )
+    return list(pieces.values()) if is_split else [phrase]
 
 
 def _is_narrow(left: list[Text], right: list[Text], height: float) -> bool:

@@ -40,7 +40,7 @@ def survey(view: View) -> Page:
     ink, lines = lift_lines(ink, floor, height)
     letters = strokes(ink, floor, height)
     edges = add_steps(lines, view.grey, letters, height)
-    words, graphics = find_words(letters, edges, height)
+    words, graphics = find_words(letters, ink, edges, height)
     phrases = find_phrases(words, edges, height)
     if monospaced := is_monospaced(phrases, letters, height):
         phrases = find_phrases(words, edges, height, monospaced=True)

@@ -61,4 +61,4 @@ def is_monospaced(phrases: list[Text], letters: np.ndarray, height: float) -> bo
     relative = np.array(distances) / np.median(distances)
     if sum(is_narrow) >= 3 and np.median(relative[is_narrow]) < 0.9:
         return False
-    return bool(np.mean(abs(relative - 1) < 0.15) > 0.7 and np.median(distances) > 0.72 * height)
+    return bool(np.mean(abs(relative - 1) < 0.15) > 0.7)

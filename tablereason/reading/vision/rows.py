@@ -5,6 +5,7 @@ from bisect import bisect
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,10 +24,12 @@ from tablereason.reading.vision.rules import LINE
 
 # In text heights.
 LOWEST_ROW = 1.0
+INDENT = 0.5
 LOOSEST_WRAP = 2.45  # from baseline to baseline
 PADDING = 0.17  # the least by which rows stand further apart than wrapped lines
 
 NUMBER = re.compile(r"[^\w(]*\(?\W*\d[\d\W]*|[-–—]+")
+UNFINISHED = re.compile(r"(\w[-,/]| (and|or|of|for|to|in|the|&))$")
 
 
 @dataclass(eq=False)
@@ -132,15 +135,16 @@ def _cut_by_spacing(
     ]
     for column in range(len(columns) - 1):
         stack = [line for line in lines if column in line.texts]
+        habits = _habits(stack, column)
         for upper, lower in pairwise(stack):
             gap = (upper.baseline, max(upper.baseline + 2, lower.baseline - height))
             pitch = lower.baseline - upper.baseline
-            if pitch > LOOSEST_WRAP * height or _heads_several(upper, lower, column):
+            if pitch > LOOSEST_WRAP * height or _starts_afresh(upper, lower, column, height):
                 is_wrap = False
             elif pitch < row_pitch - PADDING * height or lower in header:
                 is_wrap = lower in header or not _are_records(upper, lower)
             else:
-                is_wrap = _reads_on(upper, lower, column, stack, height)
+                is_wrap = _reads_on(upper, lower, column, habits, height)
             (solids if is_wrap else gaps).append(gap)
     cuts = choose_cuts(gaps, solids, ruled, lambda parted, crossed: parted > crossed)
     # A line that shares no column with the one before it still starts a row.
@@ -148,10 +152,21 @@ def _cut_by_spacing(
     for upper, lower in pairwise(lines):
         middle = (upper.baseline + lower.baseline - height) / 2
         is_apart = lower.baseline - upper.baseline > 0.8 * min(row_pitch, LOOSEST_WRAP * height)
-        between = (upper.baseline - height / 2, lower.baseline - height / 2)
+        between = (upper.baseline - height / 2, lower.baseline)
         if is_apart and not blocked[int(middle)] and uncut([between], cuts):
             cuts.append(middle)
     return sorted(cuts)
+
+
+def _starts_afresh(upper: Line, lower: Line, column: int, height: float) -> bool:
+    first, second = upper.texts[column], lower.texts[column]
+    shift = min(
+        abs(first.centre_x - second.centre_x),
+        abs(first.right - second.right),
+        first.left - second.left,
+    )
+    is_outdented = column == 0 and shift > INDENT * height and not second.text[0].islower()
+    return is_outdented or _heads_several(upper, lower, column)
 
 
 def _heads_several(upper: Line, lower: Line, column: int) -> bool:
@@ -163,19 +178,38 @@ def _heads_several(upper: Line, lower: Line, column: int) -> bool:
     return False
 
 
-def _reads_on(upper: Line, lower: Line, column: int, stack: list[Line], height: float) -> bool:
+class Habits(NamedTuple):
+    """How the texts of a column are set."""
+
+    room: int
+    is_capitalised: bool
+
+
+def _habits(stack: list[Line], column: int) -> Habits:
+    fullest = max((len(line.texts) for line in stack), default=0)
+    starts = [line.texts[column].text[0] for line in stack if len(line.texts) >= 0.75 * fullest]
+    widths = [
+        line.texts[column].width
+        for line in stack
+        if line.texts[column] is not line.texts.get(column + 1)
+    ]
+    return Habits(max(widths, default=0), sum(map(str.islower, starts)) < 0.6 * len(starts))
+
+
+def _reads_on(upper: Line, lower: Line, column: int, habits: Habits, height: float) -> bool:
     """Where spacing says nothing: whether the lower text is the rest of the upper."""
     first, second = upper.texts[column], lower.texts[column]
-    if NUMBER.fullmatch(first.text) or _are_records(upper, lower):
+    is_rest = lower.texts.keys() < upper.texts.keys() or len(lower.texts) == 1
+    if _are_records(upper, lower) or first.text.endswith(":"):
         return False
-    if lower.texts.keys() == upper.texts.keys() and len(lower.texts) > 1 and 0 in lower.texts:
+    if second.text[0] == "(" and is_rest and (column > 0) != (0 in lower.texts):
+        return True
+    if NUMBER.fullmatch(first.text):
         return False
-    room = max(line.texts[column].width for line in stack if len(line.texts) > 0)
-    is_full = first.width + second.words[0].width + height / 2 > room
-    is_lower_case = second.text[:1].islower() and not first.text[:1].islower()
-    is_rest = lower.texts.keys() < upper.texts.keys()
-    if column == 0:
-        return is_full and (
-            is_lower_case or (is_rest and second.text[:1] in "(abcdefghijklmnopqrstuvwxyz")
-        )
-    return is_full and 0 not in lower.texts and is_rest
+    if habits.is_capitalised and second.text[0].islower():
+        return column == 0 or 0 not in lower.texts or lower.texts[0].text[0].islower()
+    is_full = first.width + second.words[0].width + height > habits.room
+    if column > 0:
+        return is_full and is_rest and 0 not in lower.texts
+    is_hanging = second.left - first.left > INDENT * height and len(lower.texts) == 1
+    return is_full and (is_hanging or bool(UNFINISHED.search(first.text)))

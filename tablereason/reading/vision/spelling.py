@@ -13,11 +13,14 @@ from tablereason.reading.vision.page import Page
 # In text heights.
 THICKEST_DASH = 0.33
 LONGEST_HYPHEN = 0.49
+SURE_EN_DASH = 0.68
 LONGEST_EN_DASH = 1.05
 NARROWEST_SPACE = 0.35
 SMALLEST_BULLET = 0.3
 
 SPACE_CHANCE = 0.002
+UNLIKELY_SPACE_CHANCE = 0.15
+RARELY_SPACED = re.compile(r"[\d.,(]\d|1[.,%)]|[a-z]{2}")
 
 DASHES = "-–—−一"
 LEADER = re.compile(r"\s*(?:[.·…]\s*){4,}$")
@@ -40,7 +43,7 @@ def lone_mark(text: Text, page: Page) -> str | None:
     if text.height > THICKEST_DASH * page.text_height:
         return None
     marks = blobs(ink > ink.max() // 2)
-    if all(mark.width >= 1.4 * mark.height for mark in marks):
+    if all(mark.width > mark.height for mark in marks):
         return "".join(_dash(mark, page) for mark in marks[:3])
     return "." * len(marks) if len(marks) in (2, 3) else ""
 
@@ -77,6 +80,11 @@ def _with_dashes(text: str, places: list[float], mask: np.ndarray, page: Page) -
         near = [bar for bar in bars if bar.left - 0.3 * height < place < bar.right + 0.3 * height]
         if text[index] in DASHES and near:
             dash = _dash(max(near, key=lambda bar: bar.width), page)
+            is_compound = (
+                text[index - 1 : index].isalpha() and text[index + 1 : index + 2].isalpha()
+            )
+            if is_compound and max(bar.width for bar in near) < SURE_EN_DASH * height:
+                dash = "-"
             is_sign = text[index - 1 : index] in "( " and text[index + 1 : index + 2].isdigit()
             characters[index] = "−" if dash == "–" and is_sign else dash
     return "".join(characters)
@@ -88,7 +96,9 @@ def _with_spaces(
     """Add a space where the recogniser thought of one and there is room for it."""
     characters = list(text)
     for index, (left, right) in enumerate(pairwise(places)):
-        if chances[index] >= SPACE_CHANCE and " " not in text[index : index + 2]:
+        pair = text[index : index + 2]
+        needed = UNLIKELY_SPACE_CHANCE if RARELY_SPACED.fullmatch(pair) else SPACE_CHANCE
+        if chances[index] >= needed and " " not in pair:
             gaps = runs(~mask.any(axis=0))[1:-1]
             if any(
                 left < (a + b) / 2 < right and b - a >= NARROWEST_SPACE * height for a, b in gaps

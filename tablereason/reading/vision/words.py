@@ -15,12 +15,15 @@ TALLEST_TEXT = 5.0
 MARK = 0.5  # dots, dashes, commas and accents are lower than this
 ACCENT_GAP = 0.35
 SPECK = 0.14
+DEBRIS_REACH = 0.25
 
 WAIST = 0.25  # of the usual ink in a row of pixels; two lines that touch part here
 BODY = 0.45  # of the usual ink in a row of pixels; descenders have less
 
 
-def find_words(letters: np.ndarray, edges: Edges, height: float) -> tuple[list[Text], list[Box]]:
+def find_words(
+    letters: np.ndarray, ink: np.ndarray, edges: Edges, height: float
+) -> tuple[list[Text], list[Box]]:
     """The words, and the shapes that are too large to be words."""
     spread = morph(letters, cv2.MORPH_CLOSE, LETTER_GAP * height + 1, 1)
     words, graphics = [], []
@@ -31,19 +34,30 @@ def find_words(letters: np.ndarray, edges: Edges, height: float) -> tuple[list[T
             elif not (
                 max(box.width, box.height) <= SPECK * height
                 or edges.is_remnant(box, height)
-                or _is_icon(box, letters, height)
+                or _is_icon(box, letters, ink, height)
             ):
                 words.append(Text(*corners([box]), _baseline(box, letters, height)))
-    return _attach_marks(words, height), graphics
+    words = _attach_marks(words, height)
+    return [word for word in words if not _is_debris(word, edges, height)], graphics
 
 
-def _is_icon(box: Box, letters: np.ndarray, height: float) -> bool:
-    """Taller than the text, and more solid than any letter of its size."""
+def _is_debris(word: Box, edges: Edges, height: float) -> bool:
+    """A mark of its own right next to a line or a fill is a ragged bit of that."""
+    near = word.grown(height, DEBRIS_REACH * height)
+    return (
+        word.height < MARK * height
+        and edges.across(near.top, near.bottom, near.left, near.right) > 0.5
+    )
+
+
+def _is_icon(box: Box, letters: np.ndarray, ink: np.ndarray, height: float) -> bool:
+    """Taller than the text, more solid than a letter, and not in the colour of its neighbours."""
     lowest, highest = ICON_HEIGHTS
     if not lowest * height < box.height < highest * height or box.width > 2 * box.height:
         return False
     side = ICON_THICKNESS * height
-    return bool(morph(letters[box.area], cv2.MORPH_OPEN, side, side).any())
+    is_solid = morph(letters[box.area], cv2.MORPH_OPEN, side, side).any()
+    return bool(is_solid and ink[box.area].max() < 0.8 * ink[box.grown(3 * height, 0).area].max())
 
 
 def _single_lines(box: Box, letters: np.ndarray, height: float) -> list[Box]:
