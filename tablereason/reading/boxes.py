@@ -37,8 +37,14 @@ def grown(box: BBox, margin: float) -> BBox:
 
 def scaled(box: BBox, factor: float, origin: tuple[float, float] = (0, 0)) -> BBox:
     """The box multiplied by `factor`, then moved by `origin`."""
-    left, top, right, bottom = (round(v * factor + origin[i % 2], 2) for i, v in enumerate(box))
-    return left, top, right, bottom
+    x, y = origin
+    left, top, right, bottom = map(float, box)  # NumPy's numbers do not fit JSON
+    return (
+        round(left * factor + x, 2),
+        round(top * factor + y, 2),
+        round(right * factor + x, 2),
+        round(bottom * factor + y, 2),
+    )
 
 
 def turned(box: BBox, size: tuple[float, float], degrees: int) -> BBox:

@@ -13,6 +13,7 @@ import pymupdf
 from PIL import Image
 
 from tablereason.errors import InputError
+from tablereason.reading.boxes import scaled
 from tablereason.reading.lines import Line
 from tablereason.reading.pdf.extraction import to_graphics, to_words
 from tablereason.reading.pdf.page import Graphics, Page
@@ -92,10 +93,11 @@ class Pdf:
                 words = to_words(lines if upright is page else _text_lines(upright, "rawdict"))
                 return Page(*upright.rect[2:], words, _graphics(upright), turn)
 
-    def regions(self, number: int, turn: int) -> list[tuple[BBox, str]]:
-        """What PyMuPDF's layout model sees on the turned page: "table", "picture", "text"…"""
+    def regions(self, number: int, turn: int) -> list[BBox]:
+        """Where PyMuPDF's layout model sees tables on the turned page."""
         with self._page(number) as page, self._turned(page, turn) as upright:
-            return [(tuple(found[:4]), found[4]) for found in _layout_model().predict(upright)]
+            found = _layout_model().predict(upright)
+            return [scaled(region[:4], 1) for region in found if region[4] == "table"]
 
     @contextmanager
     def _page(self, number: int) -> Iterator[Any]:

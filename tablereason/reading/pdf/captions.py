@@ -11,64 +11,60 @@ CAPTION = re.compile(
     r"(?i)(?:table|tab\.|exhibit|schedule|tabelle|tableau|tabla|tabella|tabela|cuadro|таблица|表)"
     r"\s*(?:[A-Z]?[-.]?\d|[IVX]+\b|[A-Z][.:])"
 )
-_NOTE = re.compile(
-    r"(?i)(?:notes?|sources?|n\.?b\.?)\s*[:.]|[*†‡]|\(?[a-z\d][).]? +\S+ \S+ \S+ \S+ \S+"
-)
+_NOTE = re.compile(r"(?i)(?:notes?|sources?)\s*[:.]|[*†‡]")
+_NOTE_MARK = re.compile(r"(?i)(?:notes?|sources?):|[*†‡]+")
 _MAX_CAPTION_LINES = 4
 _MAX_HEADING_WORDS = 14
 
 
 def trim(lines: list[TextLine], rules: Rules) -> tuple[list[TextLine], str | None]:
     """The lines without a title above the header or notes below the body; and that title."""
-    tabular = [index for index, line in enumerate(lines) if _is_tabular(line, rules, lines)]
-    if not tabular:
+    if not lines:
         return [], None
-    start, end = 0, len(lines)
+    inner = min(line[0].right for line in lines), max(line[-1].left for line in lines)
+    rows = [
+        index
+        for index, line in enumerate(lines)
+        if (len(line) > 1 or parts(rules.upright, *inner, line[0].y))
+        and not CAPTION.match(line[0].text)
+        and not (index and len(line) == 2 and _NOTE_MARK.fullmatch(line[0].text))
+    ]
+    if not rows:
+        return [], None
     left, right = min(line[0].left for line in lines), max(line[-1].right for line in lines)
-    first_column_end = min(lines[index][0].right for index in tabular)
-    second_column = min((lines[i][1].left for i in tabular if len(lines[i]) > 1), default=right)
-    for index, line in enumerate(lines[: tabular[0]]):
-        is_wide = (
-            line[0].left < max(first_column_end, (left + second_column) / 2)
-            and line[-1].right > second_column
-        )
-        is_ruled_off = parts(rules.level, line[0].y, lines[index + 1][0].y, left + 1)
-        follows_title = start == index > 0 and not parts(
-            rules.level, lines[index - 1][0].y, line[0].y, left + 1
-        )
-        is_centred = abs(line[0].x - (left + right) / 2) < line[0].size
-        if (
-            CAPTION.match(line[0].text)
-            or is_wide
-            or (is_centred and is_ruled_off)
-            or (follows_title and is_centred)
-        ):
+    second_column = min((lines[i][1].left for i in rows if len(lines[i]) > 1), default=right)
+    stub = (left + second_column) / 2
+
+    def is_ruled_off(index: int) -> bool:
+        """Whether a rule runs above this line, through the first column."""
+        below = lines[index][0].y if index < len(lines) else float("inf")
+        return parts(rules.level, lines[index - 1][0].y, below, left + 1)
+
+    def runs_across(phrase: Word) -> bool:
+        return phrase.left < stub and phrase.right > second_column + phrase.size
+
+    start, end = 0, len(lines)
+    for index, (phrase, *_) in enumerate(lines[: rows[0]]):
+        goes_on = start == index > 0 and not is_ruled_off(index)
+        is_centred = abs(phrase.x - (left + right) / 2) < phrase.size
+        is_set_off = (is_centred or phrase.left < stub) and is_ruled_off(index + 1)
+        is_title = CAPTION.match(phrase.text) or runs_across(phrase)
+        if is_title or is_set_off or (goes_on and is_centred):
             start = index + 1
-    for index in range(len(lines) - 1, tabular[-1], -1):
-        first = lines[index][0]
-        is_wide = first.left < first_column_end and first.right > second_column + first.size
+    for index in range(len(lines) - 1, rows[-1], -1):
+        phrase = lines[index][0]
+        is_outside = is_ruled_off(index) and not parts(
+            rules.level, phrase.y, float("inf"), phrase.x
+        )
         if (
-            (_NOTE.match(first.text)
-            and first.left < first_column_end)
-            or is_wide
-            or CAPTION.match(first.text)
+            is_outside
+            or runs_across(phrase)
+            or _NOTE.match(phrase.text)
+            or CAPTION.match(phrase.text)
         ):
             end = index
     title = wording(phrase for line in lines[:start] for phrase in line)
     return lines[start:end], title or None
-
-
-def _is_tabular(line: TextLine, rules: Rules, lines: list[TextLine]) -> bool:
-    if CAPTION.match(line[0].text) or (
-        len(line) == 2
-        and len(line[0].text) < 8
-        and _NOTE.match(wording(line))
-        and line is not lines[0]
-        and not line[0].text[0].isdigit()
-    ):
-        return False
-    left, right = min(other[0].right for other in lines), max(other[-1].left for other in lines)
-    return len(line) > 1 or parts(rules.upright, left, right, line[0].y)
 
 
 def title_above(box: BBox, words: list[Word], others: list[BBox]) -> str | None:

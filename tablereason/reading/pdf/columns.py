@@ -76,10 +76,17 @@ def _merit(lines: list[TextLine], left: float, x: float, right: float, ruled: li
             n_parted += 1
             n_figures += is_figure(after[0].text)
     if not n_parted:  # of two boundaries in one gutter, the one that more text crosses goes first
-        return -len(lines) - n_crossing
+        return -len(lines) - n_crossing - _narrowness(lines, x)
     # Where rules part the columns, a gap is more often a tab or justified text.
     if len(ruled) > 1:
         return min(n_parted - n_crossing, n_figures - max(1.5, n_used / 2))
     if ruled:
         return min(n_parted - n_crossing, max(n_figures - 0.5, n_parted - 0.8 * n_used))
     return n_parted - n_crossing
+
+
+def _narrowness(lines: list[TextLine], x: float) -> float:
+    """Between 0 and 1, to break ties."""
+    return 1 / (
+        1 + min(abs(edge - x) for line in lines for p in line for edge in (p.left, p.right))
+    )

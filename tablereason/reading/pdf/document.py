@@ -107,8 +107,11 @@ class PdfDocument(Document):
 
     def _pictured_tables(self, number: int, page: Page) -> list[Table]:
         """Tables that were pasted into a page of text as pictures."""
+        from tablereason.reading.pdf.likeness import is_pictured_table
+
         tables: list[Table] = []
-        sheet, seen = (0, 0, page.width, page.height), []
+        seen: list[BBox] = []
+        sheet = (0, 0, page.width, page.height)
         for picture in sorted(page.graphics.pictures, key=area, reverse=True):
             box = intersection(picture, sheet)
             is_new = all(share_inside(box, other) < 0.5 for other in seen)
@@ -122,7 +125,7 @@ class PdfDocument(Document):
             if _is_mostly_flat(image):
                 move = partial(scaled, factor=1 / scale, origin=shown[:2])
                 found = read_picture(image, number, self._options.ocr)
-                tables += [place(table, number, move) for table in found.tables]
+                tables += [place(t, number, move) for t in found.tables if is_pictured_table(t)]
         return tables
 
 

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 from tablereason.reading.boxes import union
 from tablereason.reading.header_rows import is_figure
-from tablereason.reading.pdf.columns import columns_of, find_columns
+from tablereason.reading.pdf.columns import find_columns
 from tablereason.reading.pdf.page import Word
 from tablereason.reading.pdf.phrases import TextLine, wording
 from tablereason.reading.pdf.rows import Row, find_rows
-from tablereason.reading.pdf.rules import Rules, parts
+from tablereason.reading.pdf.rules import Rules
+from tablereason.reading.pdf.spans import Columns, heading_spans
 from tablereason.tables import BBox, Cell, Table
 
 _MOSTLY = 0.6
-_SLACK = 3  # points between a boundary and the rule that draws it
 
 
 @dataclass
@@ -30,15 +30,16 @@ def build_table(lines: list[TextLine], rules: Rules, box: BBox) -> Table:
 class _Grid:
     def __init__(self, lines: list[TextLine], rules: Rules, box: BBox) -> None:
         self._rules = rules
-        self._boundaries = find_columns(lines, rules)
-        self._is_ruled = [
-            sum(self._has_upright(x, line[0].y) for line in lines) > _MOSTLY * len(lines)
-            for x in self._boundaries
-        ]
-        self._is_boxed = any(self._is_ruled) and 2 * sum(self._is_ruled) >= len(self._is_ruled) - 1
-        self._rows, self._n_header_rows = find_rows(lines, self._boundaries, rules, self._is_boxed)
         left, top, right, bottom = union([box, *(word.bbox for line in lines for word in line)])
-        self._xs = [left, *self._boundaries, right]
+        boundaries = find_columns(lines, rules)
+        self._xs = [left, *boundaries, right]
+        self._columns = Columns(self._xs, rules)
+        self._is_ruled = [
+            sum(self._columns.is_ruled(col, line[0].y) for line in lines) > _MOSTLY * len(lines)
+            for col in range(1, len(self._columns))
+        ]
+        self._is_boxed = any(self._is_ruled) and 2 * sum(self._is_ruled) >= len(boundaries) - 1
+        self._rows, self._n_header_rows = find_rows(lines, boundaries, rules, self._is_boxed)
         self._ys = [top, *(self._row_edge(a, b) for a, b in pairwise(self._rows)), bottom]
 
     def table(self) -> Table:
@@ -81,21 +82,19 @@ class _Grid:
         longest = max(between, key=lambda rule: rule.end - rule.start, default=None)
         return longest.at if longest else (above.bottom + below.top) / 2
 
-    def _has_upright(self, x: float, y: float) -> bool:
-        return parts(self._rules.upright, x - _SLACK, x + _SLACK, y)
-
     def _row_patches(self, index: int) -> list[_Patch]:
         row, y = self._rows[index], (self._ys[index] + self._ys[index + 1]) / 2
         is_header = index < self._n_header_rows
-        joined = {col for span in row.spans for col in span[1:]}  # to the column before
+        spans = list(row.spans)
         if index < self._n_header_rows - 1:
-            joined |= self._grouped_columns(index)
+            spans += heading_spans(row, self._rows[index + 1], self._columns)
+        joined = {col for span in spans for col in span[1:]}  # to the column before
         patches: list[_Patch] = []
         for col in range(len(self._xs) - 1):
             phrases = row.cells.get(col, [])
             is_open = (
                 col
-                and not self._has_upright(self._xs[col], y)
+                and not self._columns.is_ruled(col, y)
                 and (self._is_ruled[col - 1] or (is_header and self._is_ruled_in_header(col)))
                 and not (phrases and patches[-1].phrases)
             )
@@ -107,64 +106,7 @@ class _Grid:
         return patches
 
     def _is_ruled_in_header(self, col: int) -> bool:
-        return self._has_upright(self._xs[col], self._rows[self._n_header_rows - 1].phrases[0].y)
-
-    def _grouped_columns(self, index: int) -> set[int]:
-        """A heading spans the columns that its own rule underlines, or that it is centred on."""
-        row, below = self._rows[index], self._rows[index + 1]
-        underlines = self._rules.level[row.band : below.band]
-        used = {col for phrase in row.phrases for col in columns_of(phrase, self._boundaries)}
-        joined: set[int] = set()
-        for col, (phrase, *_) in sorted(row.cells.items()):
-            own = columns_of(phrase, self._boundaries)
-            free = [c for c in range(1, len(self._xs) - 1) if c in own or c not in used]
-            options = [
-                range(first, last + 1)
-                for first in free
-                for last in free
-                if first <= col
-                and own[-1] <= last
-                and all(c in free for c in range(first, last))
-                and not any(self._has_upright(x, phrase.y) for x in self._xs[first + 1 : last + 1])
-            ]
-            if not options:
-                continue
-            underline = next((r for r in underlines if r.start < phrase.x < r.end), None)
-            if (
-                underline
-                and sum(underline.start < p.x < underline.end for p, *_ in row.cells.values()) == 1
-            ):
-                covered = (
-                    o
-                    for o in options
-                    if all(underline.start < self._middle(c) < underline.end for c in o)
-                )
-                best = max(covered, key=len, default=own)
-            elif (
-                len(own) > 1
-                or any(col in span for span in below.spans)
-                or len(row.cells) < len(below.cells) / 2
-            ):
-                best = min(
-                    options,
-                    key=lambda o: (
-                        round(abs(self._centre(o, below) - phrase.x) / phrase.size),
-                        -len(o),
-                    ),
-                )
-            else:
-                best = own
-            joined.update(best[1:])
-            used.update(best)
-        return joined
-
-    def _middle(self, col: int) -> float:
-        return (self._xs[col] + self._xs[col + 1]) / 2
-
-    def _centre(self, columns: range, row: Row) -> float:
-        first, last = row.cells.get(columns[0]), row.cells.get(columns[-1])
-        left = first[0].left if first else self._xs[columns.start]
-        return (left + (last[0].right if last else self._xs[columns.stop])) / 2
+        return self._columns.is_ruled(col, self._rows[self._n_header_rows - 1].phrases[0].y)
 
     def _merges_down(self, upper: _Patch, lower: _Patch) -> bool:
         index = lower.rows.start

@@ -43,10 +43,8 @@ def into_phrases(words: Iterable[Word], rules: Rules) -> list[TextLine]:
         for before, word in pairwise(line):
             phrase = phrases[-1]
             if _belong_together(phrase, before, word, rules):
-                is_tight = (
-                    word.left - before.right < word.size / 10
-                    or (_CLOSES_AMOUNT.fullmatch(word.text)
-                    and word.left - before.right > word.size)
+                is_tight = word.left - before.right < word.size / 10 or (
+                    _CLOSES_AMOUNT.fullmatch(word.text) and word.left - before.right > word.size
                 )
                 phrase.text += word.text if is_tight else f" {word.text}"
                 phrase.right = max(phrase.right, word.right)

@@ -67,12 +67,29 @@ def find_rows(
     body = []
     for band in bands:
         rows = wrapping.into_rows(band)
-        n_with_data = sum(row.has_data and 0 in row.cells for row in rows)
-        is_whole_body = len(band) > 0.7 * len(lines) - n_header_lines and len(rows) > 2
-        if is_boxed and n_with_data < 2 and not (is_whole_body and len(bands) < 3):
-            rows = [sum(band[1:], band[0])]
-        body += rows
+        is_whole_body = len(bands) < 3 and len(band) > len(lines) / 2 and len(rows) > 2
+        n_with_figures = sum(len(row.cells) > 1 and bool(row.figure_columns) for row in rows)
+        has_labels = sum(0 in row.cells for row in rows) > 1
+        is_stacked = n_with_figures > 1 and (has_labels or not all(map(_is_in_brackets, rows[1:])))
+        body += _paragraph_rows(band) if is_boxed and not (is_whole_body or is_stacked) else rows
     return header + body, len(header)
+
+
+def _is_in_brackets(row: Row) -> bool:
+    """Such as the standard errors under their estimates."""
+    return all(phrase.text.startswith(("(", "[")) for phrase in row.phrases)
+
+
+def _paragraph_rows(band: list[Row]) -> list[Row]:
+    """What rules enclose is one row, unless a blank line runs across it above a new label."""
+    rows = [band[0]]
+    for line in band[1:]:
+        has_gap = line.top - rows[-1].bottom > 0.8 * line.phrases[0].size
+        if has_gap and 0 in line.cells and 0 in rows[-1].cells and len(line.cells) > 1:
+            rows.append(line)
+        else:
+            rows[-1] += line
+    return rows
 
 
 def _as_row(line: TextLine, boundaries: list[float], levels: list[float]) -> Row:
@@ -97,7 +114,9 @@ def _count_header_lines(lines: list[Row], rules: Rules, is_boxed: bool) -> int:
         if is_across and any(rule.start < left for rule in between):
             is_group_only = all(len(line.cells) < 2 or line.spans for line in lines[:index])
             if not is_group_only or below.has_data or index == len(lines) - 1:
-                return index
+                before = lines[index - 2]
+                opens_section = index > 1 and set(above.cells) == {0} and 0 not in before.cells
+                return index - (opens_section and not is_boxed and above.top > before.bottom)
     count = next((index for index, line in enumerate(lines) if line.has_data), 1)
     while count > 1 and set(lines[count - 1].cells) == {0}:  # the first section's label
         count -= 1
@@ -116,10 +135,13 @@ def _header_rows(lines: list[Row]) -> list[Row]:
     return rows
 
 
-def _changes_level(a: Row, b: Row) -> bool:
+def _changes_level(above: Row, below: Row) -> bool:
+    is_apart = below.top - above.bottom > 0.7 * below.phrases[0].size
+    if is_apart and 0 < len(above.cells.keys() - {0}) <= len(below.cells.keys() - {0}) / 2:
+        return True
     return any(
         sum(col in span for col in other.cells) > 1
-        for row, other in ((a, b), (b, a))
+        for row, other in ((above, below), (below, above))
         for span in row.spans
     )
 
@@ -169,6 +191,8 @@ class _Wrapping:
             return (
                 len(shared) == 1 or is_tight or reads_on or (overflows and not line.figure_columns)
             )
+        if 0 not in row.cells:
+            return reads_on or is_tight
         label, next_label = row.cells[0], line.cells[0][0]
         if label[-1].text.endswith(":") or label[-1].is_bold != next_label.is_bold:
             return False

@@ -100,4 +100,4 @@ def _is_underline(rule: Rule, words: list[Word]) -> bool:
         return False
     left, _, right, _ = union(word.bbox for word in above)
     is_one_phrase = sum(word.right - word.left for word in above) > 0.7 * (right - left)
-    return is_one_phrase and left - rule.start < 1.5 and rule.end - right < 1.5
+    return is_one_phrase and left - rule.start < 1.5 and rule.end - right < above[0].size / 2
