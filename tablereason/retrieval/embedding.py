@@ -55,7 +55,7 @@ def _fetch(file: str) -> str:
         return path
     try:
         return hf_hub_download(MODEL, file)
-    except OSError as error:
+    except Exception as error:  # those of its HTTP client have no base in common with its own
         raise SetupError(
             f"Cannot download the embedding model {MODEL} (23 MB). "
             "Connect to the network once, or copy it into the Hugging Face cache."

@@ -18,7 +18,7 @@ _PASSAGE_WORDS, _PASSAGE_STEP = 60, 40
 # Weights beside the whole page's BM25, which runs from 0 to 1.
 _PASSAGE, _LABEL, _MEANING = 0.5, 0.5, 2.0
 # The search gives at most 4, so the first three of these outrank it.
-_NAMED_PAGE, _NAMED_PART, _SAME_NUMBER_IN_FILE, _REST_OF_PART = 40, 20, 5, 1
+_NAMED_PAGE, _NAMED_PART, _SAME_NUMBER_IN_FILE, _REST_OF_PART = 40, 20, 8, 3
 _INDEXES_IN_MEMORY = 16
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tablereason.retrieval.outline import is_heading
 
@@ -55,6 +56,7 @@ class Landmarks:
     def __init__(self, n_pages: int) -> None:
         self._n_pages = n_pages
         self._starts: dict[Name, list[int]] = defaultdict(list)
+        self._page_openers: set[tuple[Name, int]] = set()
         self._edge_numbers: dict[str, list[int]] = defaultdict(list)
         self._labels: dict[str, int] = {}
 
@@ -71,6 +73,8 @@ class Landmarks:
         for name, line in named:
             if not (is_contents and _is_contents_entry(line)):
                 self._starts[name].append(page)
+                if line in takewhile(is_heading, lines[:_EDGE_LINES]):
+                    self._page_openers.add((name, page))
 
     def pages_named(self, question: str) -> tuple[list[int], list[int], list[str]]:
         """The pages meant, those that may be meant instead, and notes on how they were found."""
@@ -133,7 +137,7 @@ class Landmarks:
         if kind in _SHOWN_ON_ONE_PAGE:
             return start
         later = [
-            page
+            max(start, page - (((other_kind, other), page) in self._page_openers))
             for (other_kind, other), pages in self._starts.items()
             if other_kind == kind and _order(other)[: number.count(".") + 1] > _order(number)
             for page in pages
