@@ -41,7 +41,9 @@ class Benchmark(ABC):
     """The fields by which its records are known."""
     gold_field: ClassVar[str] = "gold"
     is_judged: ClassVar[bool] = False
-    """Whether a model's verdict is its main metric."""
+    """Whether a model's verdict, where there is one, is its main metric."""
+    needs_judge: ClassVar[bool] = False
+    """Whether its published figures are such verdicts."""
 
     @classmethod
     def recognises(cls, record: Record) -> bool:

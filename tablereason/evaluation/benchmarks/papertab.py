@@ -12,7 +12,7 @@ class PaperTab(Benchmark):
     name = "PaperTab/FetaTab"
     patterns = ("samples.json",)
     fields = frozenset({"doc_id", "question", "answer"})
-    is_judged = True
+    is_judged = needs_judge = True
 
     def item(self, record: Record) -> Item:
         return Item(

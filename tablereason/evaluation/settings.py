@@ -1,0 +1,68 @@
+"""What a run is asked to do, apart from which items."""
+
+import json
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib import import_module
+from typing import Any
+
+from tablereason.evaluation.benchmarks import Benchmark
+from tablereason.models import connect
+from tablereason.models.names import DEFAULT_TIMEOUT
+from tablereason.models.providers import LocalEndpoint
+from tablereason.reasoner import TableReasoner
+
+SERVER_CONCURRENCY = 8
+
+
+@dataclass
+class Setup:
+    """Plain data, so that it can travel to another machine."""
+
+    benchmark: Benchmark
+    arguments: dict[str, Any]
+    """Those of TableReasoner."""
+    gold_pages: bool = False
+
+    def reasoner(self, needs_key: bool = True) -> TableReasoner:
+        arguments = dict(self.arguments)
+        endpoint = connect(
+            arguments.pop("model", None),
+            base_url=arguments.pop("base_url", None),
+            timeout=arguments.get("timeout", DEFAULT_TIMEOUT),
+            small=arguments.pop("small_model", None),
+            needs_key=needs_key,
+        )
+        return TableReasoner(endpoint, **arguments)
+
+    def settings(self, reasoner: TableReasoner) -> dict[str, Any]:
+        """All that changes an answer. The server's address may change, and may hold a password."""
+        caller, endpoint = reasoner.caller, reasoner.caller.endpoint
+        strategy = import_module(f"tablereason.strategies.{reasoner.strategy}")
+        options = strategy.Options(**self.arguments.get("options") or {})
+        return {
+            "benchmark": self.benchmark.name,
+            "model": endpoint.name,
+            "weights": _digest(endpoint.identity) if is_embedded(reasoner) else None,
+            "small_model": endpoint.is_small,
+            "strategy": reasoner.strategy,
+            "options": options.model_dump(mode="json"),
+            "prompts": _digest(caller.prompts.templates),
+            "max_tokens": caller.max_tokens,
+            "top_pages": reasoner.top_pages,
+            "ocr": self.arguments.get("ocr", "rapidocr"),
+            "gold_pages": self.gold_pages,
+        }
+
+
+def is_embedded(reasoner: TableReasoner) -> bool:
+    return isinstance(reasoner.caller.endpoint, LocalEndpoint)
+
+
+def default_concurrency(reasoner: TableReasoner) -> int:
+    """The embedded model answers one call at a time, and keeps few images' prefixes."""
+    return 1 if is_embedded(reasoner) else SERVER_CONCURRENCY
+
+
+def _digest(value: object) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

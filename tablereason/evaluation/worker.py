@@ -1,0 +1,102 @@
+"""Asks jobs, many at a time, and makes a row of predictions.jsonl of each."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from tablereason.answer import Answer, Usage
+from tablereason.errors import InputError, SetupError, TableReasonError, TransientError
+from tablereason.evaluation.benchmarks import Benchmark
+from tablereason.evaluation.plan import Job
+from tablereason.evaluation.records import Record
+from tablereason.reading import open_document
+from tablereason.reasoner import TableReasoner
+
+T = TypeVar("T")
+
+MAX_OUTAGES_IN_A_ROW = 20
+_OWN_FIELDS = {*Answer.model_fields, "prediction", "error", "item"}
+
+
+class Worker:
+    def __init__(self, benchmark: Benchmark, reasoner: TableReasoner, gold_pages: bool) -> None:
+        self.benchmark, self.reasoner, self.gold_pages = benchmark, reasoner, gold_pages
+        self._outages = 0
+
+    async def row(self, job: Job) -> Record | None:
+        """Raises only what would make every other job fail too. None leaves the job pending."""
+        started, prediction, problem = time.perf_counter(), "", None
+        try:
+            answer = await self._answer(job)
+            prediction = self.benchmark.prediction(job.item, answer)
+            self._outages = 0
+        except SetupError:
+            raise
+        except TableReasonError as error:
+            self._note_outage(error)
+            usage = sum((step.usage for step in error.steps), Usage())
+            answer, problem = Answer(answer=[], steps=[*error.steps], usage=usage), str(error)
+        except Exception as error:  # a fault of ours in one item must not end a day's run
+            answer, problem = Answer(answer=[]), f"Unexpected {type(error).__name__}: {error}"
+        seconds = round(time.perf_counter() - started, 3)
+        return {
+            **{_renamed(name, job.record): value for name, value in job.record.items()},
+            **answer.model_dump(mode="json"),
+            "prediction": prediction,
+            "error": problem,
+            "item": {"key": job.key, **vars(job.item), "seconds": seconds},
+        }
+
+    async def _answer(self, job: Job) -> Answer:
+        if job.problem:
+            raise InputError(job.problem)
+        request = {**job.item.question, "source": job.item.source}
+        if self.gold_pages:
+            document = await asyncio.to_thread(open_document, job.item.source)
+            # Published evidence pages are at times beyond the document's end.
+            pages = [page for page in job.item.evidence_pages if 1 <= page <= document.n_pages]
+            request |= {"pages": list(dict.fromkeys(pages))} if pages else {}
+        return await self.reasoner.ainvoke(request)
+
+    def _note_outage(self, error: TableReasonError) -> None:
+        self._outages += isinstance(error, TransientError)
+        if self._outages >= MAX_OUTAGES_IN_A_ROW:
+            raise SetupError(f"{self._outages} items in a row failed, so the run stops. {error}")
+
+
+def _renamed(name: str, record: Record) -> str:
+    if name == "answer" and "gold" not in record:
+        return "gold"
+    return f"input_{name}" if name in _OWN_FIELDS else name
+
+
+async def for_each(
+    values: Iterable[T], work: Callable[[T], Awaitable[None]], concurrency: int
+) -> None:
+    """Keeps that many in flight and reads no further ahead. The first error stops them all."""
+    remaining = iter(values)
+
+    async def lane() -> None:
+        for value in remaining:
+            await work(value)
+
+    try:
+        async with asyncio.TaskGroup() as lanes:
+            for _ in range(concurrency):
+                lanes.create_task(lane())
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+
+
+def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
+    """As `asyncio.run`, but also in a notebook, whose own loop is already running."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, coroutine).result()
+    return asyncio.run(coroutine)

@@ -1,0 +1,1 @@
+"""Highlighted images and HTML reports."""
