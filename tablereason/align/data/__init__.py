@@ -1,0 +1,1 @@
+"""Tables to training samples."""

@@ -1,0 +1,203 @@
+"""`align train`: runs a recipe's stages and saves the result."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from hashlib import file_digest
+from os import PathLike
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+import transformers
+from accelerate import PartialState
+from safetensors.torch import save_model
+from tqdm import tqdm
+
+from tablereason.align import parts
+from tablereason.align.encoding import Encoder
+from tablereason.align.features import feature_cache, reusing_features
+from tablereason.align.folders import check_unused
+from tablereason.align.recipe import Recipe, Stage
+from tablereason.align.recipes import find_recipe
+from tablereason.align.settings import Settings
+from tablereason.align.sharegpt import TRAIN, VALIDATION, Sample, list_samples
+from tablereason.align.trainer import StageTrainer, note
+from tablereason.errors import InputError, SetupError
+from tablereason.models.images import ImageLimits
+from tablereason.models.local import loading
+from tablereason.models.local.engine import Engine
+from tablereason.models.names import connect
+
+_RUN_FILE = "run.json"
+
+
+def train(
+    recipe: str,
+    data: str | PathLike[str],
+    model: str,
+    out: str | PathLike[str],
+    options: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Gives what it writes to tablereason_recipe.json. The same call again resumes a killed one.
+
+    `options` are the recipe's own; `settings` are the fields of `Settings`.
+    """
+    plan, chosen = find_recipe(recipe, options or {}), Settings(**settings)
+    data, out, base = Path(data), Path(out), _base_name(model)
+    for stage in plan.stages:
+        if not any(list_samples(data, TRAIN, stage.kinds)):
+            raise InputError(f"{data} has no {' or '.join(stage.kinds)} samples. Add tables.")
+    run = {"recipe": recipe, "options": dict(options or {}), "base_model": base}
+    run |= {"settings": asdict(chosen), "data": _data_digests(data)}
+    _check_resumable(out, run)
+
+    process = PartialState(cpu=not torch.accelerator.is_available())
+    transformers.set_seed(chosen.seed)
+    network, processor = loading.load_model(base)
+    dtype = network.dtype
+    limits = ImageLimits(chosen.image_size or connect(f"local:{base}").image_limits.long_edge)
+    loading.limit_tiles(processor, limits.long_edge)
+    if plan.wrapper:
+        loading.add_wrapper(network, plan.wrapper, plan.wrapper_options)
+    adapter = parts.add_lora(network, plan, chosen.rank, chosen.alpha) if plan.lora else None
+    encoder = Encoder(Engine(network, processor), limits)
+
+    process.wait_for_everyone()  # all have checked the folder before one changes it
+    checkpoints = out / loading.CHECKPOINTS
+    if process.is_main_process:
+        _begin(checkpoints, run)
+    stages = [_run_stage(encoder, plan, stage, chosen, data, checkpoints) for stage in plan.stages]
+    record = {
+        "format_version": loading.FORMAT_VERSION,
+        **run,
+        "image_size": limits.long_edge,
+        "wrapper": plan.wrapper,
+        "wrapper_options": plan.wrapper_options,
+        "needs_embedded": f"{recipe} adds a module that vLLM cannot run" if plan.wrapper else "",
+        "stages": stages,
+    }
+    process.wait_for_everyone()
+    if process.is_main_process:
+        if plan.wrapper:
+            save_model(network.wrapper, str(out / loading.WRAPPER_FILE))
+            del network.wrapper
+        if adapter:
+            adapter.save_pretrained(out, save_embedding_layers=False)
+        elif plan.trained_whole:
+            network.to(dtype).save_pretrained(out)
+            processor.save_pretrained(out)
+        (out / loading.RECIPE_FILE).write_text(json.dumps(record, indent=2))
+        shutil.rmtree(checkpoints)
+    process.wait_for_everyone()
+    return record
+
+
+def _run_stage(
+    encoder: Encoder, recipe: Recipe, stage: Stage, settings: Settings, data: Path, folder: Path
+) -> dict[str, Any]:
+    stage = replace(
+        stage,
+        batch_size=settings.batch_size or stage.batch_size,
+        learning_rate=settings.learning_rate or stage.learning_rate,
+    )
+    limit = min(settings.max_length, encoder.engine.context_tokens)
+
+    def fitting(split: str, wanted: int | None) -> tuple[list[Sample], int]:
+        """A seeded choice of samples that are short enough, and how many others were met."""
+        candidates = list(list_samples(data, split, stage.kinds))
+        Random(settings.seed).shuffle(candidates)
+        kept: list[Sample] = []
+        skipped = 0
+        for sample in tqdm(candidates, "measuring samples", leave=False, disable=None):
+            if len(kept) == wanted:
+                break
+            if encoder.length(sample) <= limit:
+                kept.append(sample)
+            else:
+                skipped += 1
+        return kept, skipped
+
+    training, skipped = fitting(TRAIN, settings.max_steps and settings.max_steps * stage.batch_size)
+    if not training:
+        raise InputError(
+            f"All {skipped} samples are longer than {limit} tokens. "
+            "Raise --max-length or lower --image-size."
+        )
+    validation, skipped_validation = fitting(VALIDATION, settings.validation_samples)
+    note(
+        f"{stage.name}: {len(training)} training and {len(validation)} validation samples; "
+        f"skipped {skipped} and {skipped_validation} that are longer than {limit} tokens",
+        PartialState(),
+    )
+    model = encoder.engine.model
+    parts.choose_trainable(model, recipe, stage)
+    with reusing_features(model, feature_cache()):
+        log = StageTrainer(
+            encoder, stage, settings, training, validation, folder / stage.name
+        ).run()
+    return {
+        "name": stage.name,
+        "batch_size": stage.batch_size,
+        "learning_rate": stage.learning_rate,
+        "samples": {TRAIN: len(training), VALIDATION: len(validation)},
+        "too_long": {TRAIN: skipped, VALIDATION: skipped_validation},
+        "losses": _losses(log),
+    }
+
+
+def _losses(log: list[dict[str, float]]) -> dict[str, dict[str, float]]:
+    """By step: the training loss, and the validation loss of each kind of sample."""
+    losses: dict[str, dict[str, float]] = {}
+    for entry in log:
+        for name, value in entry.items():
+            if name == "loss" or (name.startswith("eval_") and name.endswith("_loss")):
+                kind = name.removeprefix("eval_").removesuffix("_loss").replace("loss", TRAIN)
+                losses.setdefault(str(entry["step"]), {})[kind] = value
+    return losses
+
+
+def _base_name(model: str) -> str:
+    name = model.removeprefix("local:")
+    folder = Path(name)
+    if (folder / loading.ADAPTER_FILE).exists() or (folder / loading.WRAPPER_FILE).exists():
+        raise SetupError(f"{name} is not a whole model. Run `tablereason align merge` on it first.")
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
+def _data_digests(data: Path) -> dict[str, str]:
+    digests = {}
+    for path in sorted(data.glob(f"{TRAIN}/*.jsonl")):
+        with path.open("rb") as file:
+            digests[path.stem] = file_digest(file, "sha256").hexdigest()[:16]
+    return digests
+
+
+def _check_resumable(out: Path, run: dict[str, Any]) -> None:
+    checkpoints = out / loading.CHECKPOINTS
+    if not (checkpoints / _RUN_FILE).is_file():
+        check_unused(out)
+    elif any(checkpoints.glob("*/checkpoint-*")):
+        earlier, now = _decisive(json.loads((checkpoints / _RUN_FILE).read_text())), _decisive(run)
+        if changed := [name for name in now if now[name] != earlier.get(name)]:
+            raise SetupError(
+                f"{out} holds an unfinished run that differs in {', '.join(changed)}. "
+                "Repeat its command to resume it, or choose another --out."
+            )
+
+
+def _decisive(run: dict[str, Any]) -> dict[str, Any]:
+    """All that the trained weights depend on."""
+    free = ("settings", "validation_samples", "checkpoint_steps", "recompute")
+    return {name: value for name, value in (run | run["settings"]).items() if name not in free}
+
+
+def _begin(checkpoints: Path, run: dict[str, Any]) -> None:
+    try:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+        (checkpoints / _RUN_FILE).write_text(json.dumps(run))
+    except OSError as error:
+        raise InputError(f"Cannot write {checkpoints} ({error}). Choose another --out.") from error
