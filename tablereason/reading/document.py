@@ -1,5 +1,6 @@
 """What strategies know of a source, whatever its format."""
 
+import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -25,10 +26,15 @@ class Options:
     ocr: str = "rapidocr"
     cache: bool = True
     password: str | None = field(default=None, repr=False)
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.ocr not in ENGINES:
             raise SetupError(f"There is no OCR engine {self.ocr!r}. Choose {' or '.join(ENGINES)}.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise SetupError(f"There is no encoding {self.encoding!r}. Try cp1250, say.") from None
 
 
 class Document(ABC):

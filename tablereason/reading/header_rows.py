@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 _FIGURE = re.compile(r"[^\w]*(?:[A-Z]{1,3}[$ ])?\d[\d\W]*(?:[eE][-+]?\d+|[a-zA-Z]{1,2})?\W*")
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:[-–/]\d{2,4})?\W*")
@@ -26,3 +27,20 @@ def names_columns(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool | N
             are_years = sum(map(is_year, values)) > len(values) / 2
             votes.append(not is_figure(text) or (is_year(text) and not are_years))
     return sum(votes) > len(votes) / 2 if votes else None
+
+
+def is_data(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Whether a first row is too much like the rest to be their header."""
+    if not row[0] or names_columns(row, body) is not False:
+        return False
+    numbers = [int(text) for text in row if text.isdecimal() and len(text) < 10]
+    is_scale = len(numbers) > 2 and len({b - a for a, b in pairwise(numbers)}) == 1
+    return not is_scale and all(
+        _shape(text) in set(map(_shape, column))
+        for text, column in zip(row, zip(*body, strict=True), strict=True)
+        if is_figure(text)
+    )
+
+
+def _shape(figure: str) -> str:
+    return re.sub(r"^[-−]?\d[\d.,]*", "0", re.sub(r"\d+", "0", figure))

@@ -23,7 +23,7 @@ def join_lines(lines: Iterable[Line]) -> str:
     previous = None
     for line in lines:
         box = line.bbox
-        is_beside = (
+        is_beside = bool(
             box and previous and box[0] > previous[0] and box[1] < middle(previous)[1] < box[3]
         )
         parts += ["  " if is_beside else "\n", line.text]

@@ -18,8 +18,10 @@ from tablereason.reading.document import Document, Options, Pages
 from tablereason.reading.images import ImageDocument, check_size, upright_rgb
 from tablereason.reading.sheets.document import Sheet, SheetDocument
 from tablereason.reading.sheets.frames import frame_to_table
+from tablereason.reading.sheets.ods import read_ods
+from tablereason.reading.sheets.packages import Package
 from tablereason.reading.sheets.text_files import read_text_file
-from tablereason.reading.sheets.xlsx import read_workbook
+from tablereason.reading.sheets.xlsx import read_xlsx
 from tablereason.tables import Cell, Table
 
 if TYPE_CHECKING:
@@ -32,11 +34,14 @@ MAX_FILE_BYTES = 500_000_000
 
 _IMAGE_START = re.compile(
     rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0\0|GIF8[79]a"
-    rb"|....ftyp|\0\0\0\x0cjP|P[4-6]\s+\d+\s+\d+\s"
+    rb"|\0\0\0.ftypavi|\0\0\0\x0cjP|P[4-6]\n(?:#[^\n]*\n)*\d+ \d+\n"
 )
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".avif"}
-_PDF_START = re.compile(rb"(?s).{0,1024}?%PDF-\d")
-_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"  # also the wrapper of an encrypted XLSX
+_PDF_START = re.compile(rb"(?s).{0,1024}?%PDF-\d\.\d[\s%]")
+_HEIC_START = re.compile(rb"(?s)\0\0\0.ftyp(?:hei|hev|mif)")
+_COMPRESSED_START = re.compile(rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd")
+_ZIP_START = b"PK\3\4"
+_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 
 
 def read_tables(
@@ -46,16 +51,23 @@ def read_tables(
     ocr: str = "rapidocr",
     cache: bool = True,
     password: str | None = None,
+    encoding: str | None = None,
 ) -> list[Table]:
     """The tables of a source, or of some of its pages, such as "2-5,7"."""
-    return open_document(source, ocr=ocr, cache=cache, password=password).tables(pages)
+    document = open_document(source, ocr=ocr, cache=cache, password=password, encoding=encoding)
+    return document.tables(pages)
 
 
 def open_document(
-    source: Source, *, ocr: str = "rapidocr", cache: bool = True, password: str | None = None
+    source: Source,
+    *,
+    ocr: str = "rapidocr",
+    cache: bool = True,
+    password: str | None = None,
+    encoding: str | None = None,
 ) -> Document:
     """A path, bytes, a PIL image, a list of page images, a DataFrame or a Table."""
-    options = Options(ocr, cache, password)
+    options = Options(ocr, cache, password, encoding)
     if isinstance(source, Document):
         return source
     if isinstance(source, Table):
@@ -72,21 +84,39 @@ def _open_file(name: str, data: bytes, options: Options) -> Document:
     digest, suffix = sha256(data).hexdigest(), Path(name).suffix.lower()
     if _IMAGE_START.match(data):
         return ImageDocument([data], name, digest, options)
-    if data.startswith(b"PK\3\4"):
-        return SheetDocument(lambda: read_workbook(data, name), name, digest, options)
+    if data.startswith(_ZIP_START):
+        return SheetDocument(lambda: _read_package(data, name), name, digest, options)
+    if data.startswith(_OLD_OFFICE_START):
+        from tablereason.reading.sheets.xls import read_xls
+
+        return SheetDocument(lambda: read_xls(data, name), name, digest, options)
     if _PDF_START.match(data):
         from tablereason.reading.pdf.document import PdfDocument
 
         return PdfDocument(data, name, digest, options)
-    if data.startswith(_OLD_OFFICE_START):
-        raise InputError(
-            f"{name} is password-protected or in an old Office format. "
-            "Save it as XLSX without a password."
-        )
-    if suffix in {*_IMAGE_SUFFIXES, ".pdf", ".xlsx", ".xlsm"}:
+    if _HEIC_START.match(data):
+        raise InputError(f"{name} is a HEIC photo. Export it as JPEG or PNG.")
+    if _COMPRESSED_START.match(data):
+        raise InputError(f"{name} is compressed. Unpack it first.")
+    if suffix in {*_IMAGE_SUFFIXES, ".pdf", ".xlsx", ".xlsm", ".ods"}:
         kind = "an image" if suffix in _IMAGE_SUFFIXES else f"in {suffix[1:].upper()} format"
         raise InputError(f"{name} is damaged or is not {kind}. Save or download it again.")
-    return SheetDocument(lambda: read_text_file(data, name), name, digest, options)
+    encoding = options.encoding
+    return SheetDocument(lambda: read_text_file(data, name, encoding), name, digest, options)
+
+
+def _read_package(data: bytes, name: str) -> list[Sheet]:
+    package = Package(data, name)
+    with package.reading():
+        if "mimetype" in package and b".spreadsheet" in package.read("mimetype"):
+            return read_ods(package)
+        if "xl/workbook.bin" in package:
+            raise InputError(f"{name} is a binary workbook (XLSB). Save it as XLSX.")
+        if "_rels/.rels" in package and (sheets := read_xlsx(package)):
+            return sheets
+    raise InputError(
+        f"{name} is an archive or a document, not a workbook. Unpack it, or export it as PDF."
+    )
 
 
 def _open_images(sources: Sequence[Any], options: Options) -> Document:

@@ -4,12 +4,14 @@ import re
 from html import escape
 from typing import Any
 
-from tablereason.tables.layout import cells_by_row, flow_cells, header_depth, tidy
+from tablereason.tables.layout import cells_by_row, flow_cells, header_depth, tidy, with_raised
 from tablereason.tables.table import Cell, Table
 
 _BLOCKS = {"br", "p", "div", "li", "tr", "hr", "dd", "dt", "h1", "h2", "h3", "h4", "h5", "h6"}
 _UNSEEN = {"script", "style", "template", "head"}
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+# Its own caption, else the heading right above it.
+_CAPTION = "caption | preceding-sibling::*[1][translate(name(), '23456', '11111') = 'h1']"
 _SPACE = re.compile(r"\s+")
 # Models that reply inside JSON leave backslashes before the quotes.
 _SPAN = re.compile(r"""[\s\\"']*(\d{1,9})""")
@@ -66,14 +68,14 @@ def visible_text(root: Any) -> str:
 
     if len(root) == 0:
         return " ".join((root.text or "").split())
-    parts = []
+    text, depth = "", 0
     for event, element in etree.iterwalk(root, events=("start", "end")):
-        parts.append("\n" if element.tag in _BLOCKS else " " if element.tag in ("td", "th") else "")
+        text += "\n" if element.tag in _BLOCKS else " " if element.tag in ("td", "th") else ""
         if event == "start" or element is not root:
-            parts.append(
-                _SPACE.sub(" ", (element.text if event == "start" else element.tail) or "")
-            )
-    return tidy("".join(parts))
+            part = _SPACE.sub(" ", (element.text if event == "start" else element.tail) or "")
+            depth += (element.tag == "sup") * (1 if event == "start" else -1)
+            text = with_raised(text, part) if depth else text + part
+    return tidy(text)
 
 
 def _parse_table(element: Any) -> Table | None:
@@ -81,8 +83,8 @@ def _parse_table(element: Any) -> Table | None:
     rows.sort(key=lambda row: bool(row) and row[0].getparent().getparent().tag == "tfoot")
     if not any(rows) or _is_page_layout(element, rows):
         return None
-    caption = element.find("caption")
-    title = None if caption is None else visible_text(caption) or None
+    captions = element.xpath(_CAPTION)
+    title = visible_text(captions[-1]) or None if captions else None
     table = flow_cells(
         [[_parse_cell(cell, len(rows)) for cell in row] for row in rows], title=title
     )

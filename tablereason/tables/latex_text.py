@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
-from tablereason.tables.layout import tidy
+from tablereason.tables.layout import tidy, with_raised
 
 GROUP = r"\{(?:\\.|[^{}\\]|\{(?:\\.|[^{}\\]|\{[^{}]*+\})*+\})*+\}"
 """A braced argument, nested up to three deep."""
@@ -28,6 +28,7 @@ _NEEDS_CONVERTING = re.compile(r"[\\{}$~]|\w--+\w")
 # "$5 to $8", "$5-$8" and "$ 5" are money, not mathematics.
 _MONEY = r"\s*\(?\d[^$\\^_]*+(?:(?<=\s)\$|\$\s*\(?\d)"
 _MATH_OR_BARE_SIGN = re.compile(rf"\\.|\$(?!{_MONEY})(?:\\.|[^$\\])++\$|([$%&])")
+_SUPERSCRIPT = re.compile(r"(\d)(?:\\textsuperscript|(\$)?\^)(?:\{([-+]?\d+)\}|(\d))(?(2)\$)")
 _STYLING = re.compile(
     rf"\\(?:(?:cell|row|text)?color|[hv]?phantom|[hv]space\*?|label|parbox|rotatebox|scalebox)"
     rf"{OPTION}{GROUP}"
@@ -47,6 +48,7 @@ def latex_to_text(source: str) -> str:
     source = " ".join(source.split())
     if not _NEEDS_CONVERTING.search(source):
         return source
+    source = _SUPERSCRIPT.sub(lambda m: with_raised(m[1], m[3] or m[4]), source)
     escaped = _MATH_OR_BARE_SIGN.sub(lambda m: f"\\{m[1]}" if m[1] else m[0], source)
     try:
         return tidy(_converter().latex_to_text(_STYLING.sub("", escaped)))

@@ -1,5 +1,6 @@
 """Loose cells to a full grid."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ MAX_COL_SPAN = 1000  # as in the HTML standard
 # A few spans or one long row must not blow a short text up into millions of empty cells.
 _FREE_POSITIONS = 100_000
 _POSITIONS_PER_WRITTEN_CELL = 100
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
 def check_cell_count(n_rows: int, n_cols: int, name: str = "A table") -> None:
@@ -89,3 +91,9 @@ def cells_by_row(table: Table) -> list[list[Cell]]:
 def tidy(text: str) -> str:
     """Single spaces and no blank lines, as markup is displayed."""
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+
+
+def with_raised(text: str, superscript: str) -> str:
+    """Keeps a footnote's number or an exponent from reading as one more digit: 12³, not 123."""
+    is_ambiguous = text[-1:].isdecimal() and re.match(r"[-+−]?\d", superscript)
+    return text + (superscript.translate(_RAISED) if is_ambiguous else superscript)

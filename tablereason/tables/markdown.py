@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from tablereason.tables.layout import flow_cells, tidy
+from tablereason.tables.layout import flow_cells, tidy, with_raised
 from tablereason.tables.table import Cell, Table
 
 _MAY_BE_MARKUP = re.compile(r"[\\`*_\[<&~]")
@@ -36,17 +36,29 @@ def _escaped(text: str) -> str:
 
 def parse_markdown(text: str) -> list[Table]:
     """Every pipe table, even one in a code fence, with ragged rows or without its rule."""
-    tables = []
-    title = None
+    blocks: list[tuple[list[str], str | None]] = []
+    above: list[str] = []
     lines = (line.strip().removeprefix("> ") for line in re.split(r"\r\n?|\n", text))
     for has_pipes, group in groupby(lines, key=lambda line: bool(_PIPE.search(line))):
+        run = list(group)
         if not has_pipes:
-            above = [line for line in group if line and not line.startswith("```")]
-            match = _TITLE.fullmatch(above[-1]) if above else None
-            title = _cell_text(match[match.lastindex or 0]) if match else None
-        elif table := _parse_table(list(group), title):
-            tables.append(table)
-    return tables
+            above = [line for line in run if line]
+        elif blocks and not above and _goes_on(blocks[-1][0], run):
+            blocks[-1][0].extend(run)
+        else:
+            blocks.append((run, _title([line for line in above if not line.startswith("```")])))
+    return [table for block in blocks if (table := _parse_table(*block))]
+
+
+def _goes_on(before: list[str], lines: list[str]) -> bool:
+    """Whether the lines below a blank one are more rows, not a table of their own."""
+    has_own_header = len(lines) > 1 and _is_rule(_split(lines[1]))
+    return not has_own_header and len(_split(lines[0])) == len(_split(before[0])) > 1
+
+
+def _title(above: list[str]) -> str | None:
+    match = _TITLE.fullmatch(above[-1]) if above else None
+    return _cell_text(match[match.lastindex or 0]) if match else None
 
 
 def _parse_table(lines: list[str], title: str | None) -> Table | None:
@@ -84,13 +96,15 @@ def _cell_text(source: str) -> str:
 def _displayed(source: str) -> str:
     if not _MAY_BE_MARKUP.search(source):
         return tidy(source)
-    parts = []
+    text, is_raised = "", False
     for token in _inline_parser().parseInline(source)[0].children:
         if _LINE_BREAK_TAG.fullmatch(token.content) and token.type == "html_inline":
-            parts.append("\n")
+            text += "\n"
         elif token.type != "html_inline" or not _FORMATTING_TAG.fullmatch(token.content):
-            parts.append(token.content)  # what only looks like a tag, such as <NA>, stays
-    return tidy("".join(parts))
+            # What only looks like a tag, such as <NA>, stays.
+            text = with_raised(text, token.content) if is_raised else text + token.content
+        is_raised = token.content == "<sup>"
+    return tidy(text)
 
 
 @cache

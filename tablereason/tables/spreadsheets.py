@@ -26,7 +26,9 @@ def write_csv(table: Table) -> str:
 
 
 def without_formula_guard(text: str) -> str:
-    """Undoes what `write_csv`, and other careful programs, do to a text such as =1+1."""
+    """Undoes what `write_csv`, and other careful programs, do to a text such as =1+1 or 007."""
+    if text.startswith('="') and text.endswith('"') and '"' not in text[2:-1]:
+        return text[2:-1]
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 

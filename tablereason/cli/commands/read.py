@@ -42,6 +42,9 @@ def command(
     password: Annotated[
         str | None, typer.Option(envvar="TABLEREASON_PASSWORD", help="For protected PDFs.")
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of text files not in UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Use and keep no reading.")] = False,
 ) -> None:
@@ -56,7 +59,7 @@ def command(
     if out and any(out.resolve() == Path(file).resolve() for file in files):
         raise InputError(f"{out} is one of the files to read. Choose another --out.")
     chosen = None if pages is None else parse_pages(pages)
-    results = read_files(files, chosen, Options(ocr, not no_cache, password), jobs)
+    results = read_files(files, chosen, Options(ocr, not no_cache, password, encoding), jobs)
     errors: list[InputError] = []
 
     def tables() -> Iterator["Table"]:

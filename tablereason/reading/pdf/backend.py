@@ -91,7 +91,9 @@ class Pdf:
             turn = _turn(lines, page)
             with self._turned(page, turn) as upright:
                 words = to_words(lines if upright is page else _text_lines(upright, "rawdict"))
-                return Page(*upright.rect[2:], words, _graphics(upright), turn)
+                return Page(
+                    upright.rect.width, upright.rect.height, words, _graphics(upright), turn
+                )
 
     def regions(self, number: int, turn: int) -> list[BBox]:
         """Where PyMuPDF's layout model sees tables on the turned page."""

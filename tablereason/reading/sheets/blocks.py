@@ -1,11 +1,12 @@
 """Finds the tables, titles and notes among a sheet's rows."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from tablereason.reading.header_rows import SAMPLE_ROWS, is_figure, names_columns
+from tablereason.reading.header_rows import SAMPLE_ROWS, is_data, is_figure, names_columns
 from tablereason.reading.sheets.document import Content
 from tablereason.tables import Table
 from tablereason.tables.layout import fill_grid, header_depth
@@ -13,6 +14,8 @@ from tablereason.tables.layout import fill_grid, header_depth
 Rows = list[list[str]]
 Merge = tuple[int, int, int, int]
 """The first row, first column, last row and last column, from 0."""
+
+_NOTE = re.compile(r"(?i)(?:notes?|sources?)\s*:|[*†‡#]+\s*[^\W\d]|©")
 
 
 @dataclass
@@ -38,6 +41,31 @@ def find_tables(rows: Rows, merges: Sequence[Merge] = ()) -> Content:
         tables += [_table(part, block, own) for block in blocks]
         notes += [_text(part[index]) for index in loose]
     return tables, notes
+
+
+def without_padding(table: Table) -> Table:
+    """Drops blank rows, and makes a title of a row that only names the table."""
+    grid = table.grid
+    rows = [index for index, row in enumerate(grid) if any(cell.text for cell in row)]
+    texts = [[cell.text for cell in grid[index]] for index in rows[:SAMPLE_ROWS]]
+    title = table.title
+    if len(rows) > 2 and table.n_cols > 1:
+        first = grid[rows[0]]
+        is_across = first[0] is first[-1] and first[0].row_span == 1
+        is_lone = _filled(texts[0]) == 1 and texts[0][0] and names_columns(texts[1], texts[2:])
+        if is_across or is_lone:
+            title = "\n".join(filter(None, (title, grid[rows.pop(0)][0].text)))
+    if len(rows) in (0, table.n_rows):
+        return table
+    cells = []
+    for cell in table.cells:
+        top, end = bisect_left(rows, cell.row - 1), bisect_left(rows, cell.row - 1 + cell.row_span)
+        if top < end:
+            cells.append(replace(cell, row=top + 1, row_span=end - top))
+    kept = fill_grid(cells, len(rows), table.n_cols, title=title)
+    if table.header_rows:
+        kept.header_rows = bisect_left(rows, table.header_rows) or header_depth(kept)
+    return kept
 
 
 def _side_by_side(rows: Rows, width: int) -> Iterator[tuple[int, int]]:
@@ -76,7 +104,8 @@ def _blocks(rows: Rows) -> tuple[list[_Block], list[int]]:
             not blocks and len(run) == 1 and following and width < counts[following[0]] - 1
         )
         if is_preamble or max(counts[index] for index in run) == 1:
-            waiting += run
+            is_last_value = blocks and not following and _is_value(_text(rows[run[0]]))
+            (blocks[-1].rows if is_last_value and not waiting else waiting).extend(run)
             continue
         n_titles = _count_titles([rows[index] for index in run[:SAMPLE_ROWS]])
         block = _Block(run[n_titles:], waiting + run[:n_titles])
@@ -86,7 +115,16 @@ def _blocks(rows: Rows) -> tuple[list[_Block], list[int]]:
             repeats_header = rows[block.rows[0]] == rows[blocks[-1].rows[0]]
             blocks[-1].rows += block.above + block.rows[repeats_header:]
         waiting = []
-    return blocks, waiting
+    notes: list[int] = []
+    for block in blocks:
+        while counts[last := block.rows[-1]] == 1 and _NOTE.match(_text(rows[last])):
+            notes.append(block.rows.pop())
+    return blocks, sorted(notes + waiting)
+
+
+def _is_value(text: str) -> bool:
+    """Whether a lone text below a blank row still belongs to the table, and is no remark."""
+    return is_figure(text) or (text.count(" ") < 2 and text[-1] not in ".)" and ":" not in text)
 
 
 def _count_titles(rows: Rows) -> int:
@@ -128,6 +166,10 @@ def _starts_table(rows: Rows, before: _Block, block: _Block) -> bool:
 
 
 def _table(rows: Rows, block: _Block, merges: Sequence[Merge]) -> Table:
+    header = rows[block.rows[0]]
+    body = [index for index in block.rows[1:] if rows[index] != header]
+    if names_columns(header, [rows[index] for index in body[:SAMPLE_ROWS]]):
+        block.rows[1:] = body  # files that were strung together repeat their header
     own = [rows[index] for index in block.rows]
     columns = _used_columns(own)
     if len(columns) < len(own[0]):
@@ -135,12 +177,23 @@ def _table(rows: Rows, block: _Block, merges: Sequence[Merge]) -> Table:
     table = Table.from_rows(own, title="\n".join(_text(rows[i]) for i in block.above) or None)
     if merges:
         table = _merged(table, [renumbered(merge, block.rows, columns) for merge in merges])
-    depth = header_depth(table)
+    depth = max(header_depth(table), 2 if _has_two_header_rows(own) else 1)
     if depth > 1 and names_columns(own[depth - 1], own[depth:]) is False:
         depth = max(cell.row_span for cell in table.cells[: table.n_cols] if cell.row == 1)
-    is_all_figures = len(own) > 1 and all(map(is_figure, own[0]))
-    table.header_rows = 0 if is_all_figures and names_columns(own[0], own[1:]) is False else depth
+    table.header_rows = 0 if is_data(own[0], own[1:SAMPLE_ROWS]) else depth
     return table
+
+
+def _has_two_header_rows(rows: Rows) -> bool:
+    """Names of groups above the columns' names, or units below them."""
+    if len(rows) < 4 or not names_columns(
+        [text and "name" for text in rows[1]], rows[2:SAMPLE_ROWS]
+    ):
+        return False
+    first, second = rows[:2]
+    has_groups = "" in first[1:] and all(second[1:]) and names_columns(second, rows[2:SAMPLE_ROWS])
+    has_units = not second[0] and all(row[0] for row in rows[2:SAMPLE_ROWS])
+    return bool(has_groups or (has_units and not any(map(is_figure, second))))
 
 
 def renumbered(merge: Merge, rows: list[int], columns: list[int]) -> Merge:

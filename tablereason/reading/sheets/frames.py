@@ -8,7 +8,7 @@ from tablereason.tables.layout import check_cell_count
 
 def frame_to_table(frame: Any) -> Table:
     """The index becomes columns too, unless it only numbers the rows."""
-    check_cell_count(*frame.shape, "The DataFrame")
+    check_cell_count(len(frame), len(frame.columns), "The DataFrame")
     depth = frame.columns.nlevels
     labels = [label if depth > 1 else (label,) for label in frame.columns]
     columns = [

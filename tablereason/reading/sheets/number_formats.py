@@ -94,6 +94,7 @@ def _literal(token: str) -> str:
 def _section_formatter(tokens: list[str], starts_1904: bool) -> Formatter:
     lowered = [token.lower() for token in tokens]
     places = [index for index, token in enumerate(tokens) if token in _PLACES]
+    write: Formatter
     if "general" in lowered:
         start = lowered.index("general")
         end, write = start + 1, general

@@ -1,0 +1,57 @@
+"""OpenDocument spreadsheets, which store each value as it is displayed."""
+
+from typing import Any
+from unicodedata import normalize
+
+from tablereason.errors import InputError
+from tablereason.reading.sheets.document import Sheet
+from tablereason.reading.sheets.packages import Package
+from tablereason.reading.sheets.sparse import SparseSheet
+from tablereason.tables.layout import check_cell_count
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+_SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
+
+
+def read_ods(package: Package) -> list[Sheet]:
+    """All sheets are in one part, so all are read at once."""
+    if b"encryption-data" in package.read("META-INF/manifest.xml"):
+        raise InputError(f"{package.name} is password-protected. Save it without a password.")
+    sheets = []
+    sheet, row = SparseSheet(package.name), 0
+    for element in package.stream("content.xml", "table-row", "table"):
+        if element.tag == f"{_TABLE}table":
+            sheets.append(Sheet(sheet.content, element.get(f"{_TABLE}name")))
+            sheet, row = SparseSheet(package.name), 0
+            continue
+        count = _count(element, "rows-repeated")
+        texts = _read_row(element, row, sheet, package.name)
+        for index in range(row, row + count) if texts else ():
+            sheet.add_row(index, texts)
+        row += count
+    return sheets
+
+
+def _read_row(cells: Any, row: int, sheet: SparseSheet, name: str) -> dict[int, str]:
+    texts: dict[int, str] = {}
+    col = 0
+    for cell in cells:
+        count = _count(cell, "columns-repeated")
+        if text := "\n".join(map(_text, cell.iterfind(f"{_TEXT}p"))).strip():
+            check_cell_count(1, col + count, name)
+            texts |= dict.fromkeys(range(col, col + count), normalize("NFC", text))
+        n_rows, n_cols = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+        if n_rows * n_cols > 1:
+            sheet.merges.append((row, col, row + n_rows - 1, col + n_cols - 1))
+        col += count
+    return texts
+
+
+def _count(element: Any, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))
+
+
+def _text(element: Any) -> str:
+    inner = (_SPACES.get(child.tag, _text(child)) + (child.tail or "") for child in element)
+    return (element.text or "") + "".join(inner)
