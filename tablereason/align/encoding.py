@@ -1,5 +1,6 @@
 """A sample to tensors, with the pictures and tokens that the embedded engine would use."""
 
+import math
 from base64 import b64decode
 from io import BytesIO
 from pathlib import Path
@@ -9,6 +10,7 @@ import torch
 from PIL import Image
 
 from tablereason.align.sharegpt import Sample, Turn, turns_of
+from tablereason.errors import LimitError
 from tablereason.models.images import ImageLimits, encode
 from tablereason.models.local.engine import Engine
 from tablereason.reading import open_document
@@ -45,12 +47,15 @@ class Encoder:
                 inputs[name] = torch.cat([value, torch.tensor([text], dtype=value.dtype)], dim=1)
         return {**inputs, "labels": torch.tensor([[IGNORED] * shape[1] + labels])}
 
-    def length(self, sample: Sample) -> int:
+    def length(self, sample: Sample) -> float:
         """In tokens. A table's picture is processed only once for all of its samples."""
         record = sample.read()
         turns, key = turns_of(record), tuple(sample.folder / name for name in record["images"])
         if key not in self._head_sizes:
-            pictures = self.pictures(sample)
+            try:
+                pictures = self.pictures(sample)
+            except LimitError:  # it would take more slices than any model is sent
+                return math.inf
             head = self._read_head(self._tokenize(turns, len(pictures))[0], pictures)
             self._head_sizes[key] = len(pictures), head["input_ids"].shape[1]
         n_pictures, head_length = self._head_sizes[key]

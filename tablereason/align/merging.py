@@ -1,20 +1,19 @@
 """`align merge`: an adapter and its base model as one standalone model."""
 
-import json
 from os import PathLike
 from pathlib import Path
 
 from tablereason.align.folders import new_folder
 from tablereason.errors import InputError
-from tablereason.models.local import loading
+from tablereason.models.local import loading, trained
 
 
 def merge(adapter: str | PathLike[str], out: str | PathLike[str]) -> None:
     folder = Path(adapter)
-    record = loading.read_recipe(folder)
+    record = trained.read_recipe(folder)
     if reason := record.get("needs_embedded"):
         raise InputError(f"{folder} cannot be merged: {reason}. Use it as local:{folder}.")
-    if not (folder / loading.ADAPTER_FILE).is_file():
+    if not (folder / trained.ADAPTER_FILE).is_file():
         raise InputError(
             f"{folder} holds no adapter. Give that of a LoRA run; a whole model needs no merge."
         )
@@ -22,5 +21,5 @@ def merge(adapter: str | PathLike[str], out: str | PathLike[str]) -> None:
         model, processor = loading.load_model(str(folder), merged=True)
         model.save_pretrained(draft)
         processor.save_pretrained(draft)
-        record = {"format_version": loading.FORMAT_VERSION, "needs_embedded": "", **record}
-        (draft / loading.RECIPE_FILE).write_text(json.dumps(record | {"merged": True}, indent=2))
+        if record:
+            trained.write_recipe(draft, record | {"merged": True})

@@ -39,7 +39,7 @@ class Recipe:
     lora: tuple[Part, ...] = ()
     """The parts that are trained through LoRA; the others are trained whole."""
     wrapper: str | None = None
-    """A name in `models.local.loading.WRAPPERS`."""
+    """A name in `models.local.trained.WRAPPERS`."""
     wrapper_options: dict[str, Any] = field(default_factory=dict)
 
     @property

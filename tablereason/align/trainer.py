@@ -68,7 +68,13 @@ class StageTrainer(transformers.Trainer):
         if checkpoint:
             self.args.eval_on_start = False
             note(f"{self.stage.name}: resuming after step {state['global_step']}", self.args)
-        self.train(checkpoint)
+        try:
+            self.train(checkpoint)
+        except torch.OutOfMemoryError:
+            raise SetupError(
+                "The device ran out of memory. Lower --max-length or --image-size; "
+                "--batch-size makes no difference."
+            ) from None
         return self.state.log_history
 
     def compute_loss(

@@ -27,7 +27,7 @@ from tablereason.align.sharegpt import TRAIN, VALIDATION, Sample, list_samples
 from tablereason.align.trainer import StageTrainer, note
 from tablereason.errors import InputError, SetupError
 from tablereason.models.images import ImageLimits
-from tablereason.models.local import loading
+from tablereason.models.local import loading, trained
 from tablereason.models.local.engine import Engine
 from tablereason.models.names import connect
 
@@ -60,21 +60,21 @@ def train(
     network, processor = loading.load_model(base)
     dtype = network.dtype
     limits = ImageLimits(chosen.image_size or connect(f"local:{base}").image_limits.long_edge)
-    loading.limit_tiles(processor, limits.long_edge)
+    processor_options = loading.limit_tiles(processor, limits.long_edge)
     if plan.wrapper:
         loading.add_wrapper(network, plan.wrapper, plan.wrapper_options)
     adapter = parts.add_lora(network, plan, chosen.rank, chosen.alpha) if plan.lora else None
     encoder = Encoder(Engine(network, processor), limits)
 
     process.wait_for_everyone()  # all have checked the folder before one changes it
-    checkpoints = out / loading.CHECKPOINTS
+    checkpoints = out / trained.CHECKPOINTS
     if process.is_main_process:
         _begin(checkpoints, run)
     stages = [_run_stage(encoder, plan, stage, chosen, data, checkpoints) for stage in plan.stages]
     record = {
-        "format_version": loading.FORMAT_VERSION,
         **run,
         "image_size": limits.long_edge,
+        "processor_options": processor_options,
         "wrapper": plan.wrapper,
         "wrapper_options": plan.wrapper_options,
         "needs_embedded": f"{recipe} adds a module that vLLM cannot run" if plan.wrapper else "",
@@ -83,14 +83,14 @@ def train(
     process.wait_for_everyone()
     if process.is_main_process:
         if plan.wrapper:
-            save_model(network.wrapper, str(out / loading.WRAPPER_FILE))
+            save_model(network.wrapper, str(out / trained.WRAPPER_FILE))
             del network.wrapper
         if adapter:
             adapter.save_pretrained(out, save_embedding_layers=False)
         elif plan.trained_whole:
             network.to(dtype).save_pretrained(out)
             processor.save_pretrained(out)
-        (out / loading.RECIPE_FILE).write_text(json.dumps(record, indent=2))
+        trained.write_recipe(out, record)
         shutil.rmtree(checkpoints)
     process.wait_for_everyone()
     return record
@@ -163,7 +163,7 @@ def _losses(log: list[dict[str, float]]) -> dict[str, dict[str, float]]:
 def _base_name(model: str) -> str:
     name = model.removeprefix("local:")
     folder = Path(name)
-    if (folder / loading.ADAPTER_FILE).exists() or (folder / loading.WRAPPER_FILE).exists():
+    if (folder / trained.ADAPTER_FILE).exists() or (folder / trained.WRAPPER_FILE).exists():
         raise SetupError(f"{name} is not a whole model. Run `tablereason align merge` on it first.")
     return str(folder.resolve()) if folder.is_dir() else name
 
@@ -177,7 +177,7 @@ def _data_digests(data: Path) -> dict[str, str]:
 
 
 def _check_resumable(out: Path, run: dict[str, Any]) -> None:
-    checkpoints = out / loading.CHECKPOINTS
+    checkpoints = out / trained.CHECKPOINTS
     if not (checkpoints / _RUN_FILE).is_file():
         check_unused(out)
     elif any(checkpoints.glob("*/checkpoint-*")):

@@ -146,6 +146,7 @@ def test_mmtabs_training_format(tables, cases):
     [
         ("notes.txt", "", "no usable table"),
         ("wide.csv", f"{'column,' * 300}\n{'1,' * 300}", "no usable table"),
+        ("K\udcf6ln.csv", "a,b", "is not UTF-8"),
         ("items.json", '[{"image_id": ', "Cannot read"),
         ("q.jsonl", '{"question": "?", "answer": 1}', "lacks its `source`"),
         (
@@ -160,6 +161,16 @@ def test_bad_input_leaves_nothing_behind(tables, name, text, message):
     with pytest.raises(InputError, match=message):
         build(tables)
     assert list(tables.parent.iterdir()) == [tables]
+
+
+def test_links_are_followed_once_and_old_workbooks_are_reported(tables, capsys):
+    (tables.parent / "elsewhere").mkdir()
+    (tables.parent / "elsewhere" / "a.csv").write_text("a,b\n1,2")
+    (tables / "linked").symlink_to(tables.parent / "elsewhere")
+    (tables / "loop").symlink_to(tables)
+    (tables / "old.xls").write_bytes(b"\xd0\xcf\x11\xe0")
+    assert len(records(build(tables), "size")) == 1
+    assert "old.xls" in capsys.readouterr().err
 
 
 def test_no_folder_is_overwritten(tables):

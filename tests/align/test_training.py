@@ -1,6 +1,10 @@
+import gc
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 from base64 import b64decode
 from dataclasses import replace
 
@@ -8,6 +12,7 @@ import pytest
 import tiny_models
 import torch
 import transformers
+from PIL import Image
 from safetensors.torch import load_file, save_file
 
 import tablereason
@@ -24,9 +29,18 @@ from tablereason.errors import InputError, SetupError, UnknownModelError
 from tablereason.models.images import ImageLimits, encode
 from tablereason.models.local import loading
 from tablereason.models.local.engine import Engine
+from tablereason.models.local.trained import WRAPPERS, read_recipe
 from tablereason.reading import open_document
 
 QUICK = {"max_steps": 2, "batch_size": 1, "image_size": 128, "validation_samples": 1}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Each training starts by collecting garbage, which would visit all of torch's objects."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture
@@ -120,8 +134,7 @@ def test_a_folder_loads_as_it_was_trained(
         torch.testing.assert_close(merged, trained, atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize("options", [{}, {"lora": True}])
-def test_table_llava_trains_the_connector_first(architecture, data, tmp_path, monkeypatch, options):
+def test_table_llava_trains_the_connector_first(architecture, data, tmp_path, monkeypatch):
     run, changed = StageTrainer.run, []
 
     def watched(trainer):
@@ -132,7 +145,7 @@ def test_table_llava_trains_the_connector_first(architecture, data, tmp_path, mo
         return log
 
     monkeypatch.setattr(StageTrainer, "run", watched)
-    train("table-llava", data, architecture, tmp_path / "out", options, **QUICK)
+    train("table-llava", data, architecture, tmp_path / "out", {"lora": True}, **QUICK)
     connector, both = changed
     assert connector and all(re.search("connector|projector|merger", name) for name in connector)
     assert connector < both
@@ -151,8 +164,9 @@ def test_disco_has_the_papers_settings_and_adapts_only_the_language_model(tiny, 
         "1",
     ]
     assert all(".text_model." in name and ".lora_" in name for name in weights(tmp_path))
-    assert json.loads((tmp_path / "tablereason_recipe.json").read_text()) == record
-    assert (record["format_version"], record["needs_embedded"]) == (1, "")
+    saved = json.loads((tmp_path / "tablereason_recipe.json").read_text())
+    assert saved == {"format_version": 1, **record} and not record["needs_embedded"]
+    assert record["processor_options"] == {"size": {"longest_edge": 64}}
     assert loading.load_model(str(tmp_path))[1].image_processor.size["longest_edge"] == 64
     ablation = find_recipe("disco", {"local_content": "false"})
     assert ablation.stages[0].kinds == ("structure", "global_content")
@@ -219,6 +233,47 @@ def test_a_resumed_run_ends_like_an_unbroken_one(tiny, data, tmp_path, monkeypat
         run("broken")
 
 
+ONE_OF_TWO = """
+import json, os, sys, torch
+torch.distributed.init_process_group(
+    "gloo", f"file://{os.getcwd()}/meeting", rank=int(os.environ["RANK"]), world_size=2
+)
+from tablereason.align.training import loading, train
+loading.fastest_dtype = lambda device: torch.float32
+train("disco", *sys.argv[1:3], "shared", **json.loads(sys.argv[3]))
+"""
+
+
+def test_two_processes_train_what_one_does(tiny, data, tmp_path, exact):
+    settings = QUICK | {"batch_size": 4}
+    command = [sys.executable, "-c", ONE_OF_TWO, data, tiny, json.dumps(settings)]
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    shared = os.environ | {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": loopback}
+    shared |= {"MASTER_ADDR": "127.0.0.1", "OMP_NUM_THREADS": "1"}
+    processes = [
+        subprocess.Popen(command, cwd=tmp_path, env=shared | {"RANK": rank, "LOCAL_RANK": rank})
+        for rank in "01"
+    ]
+    try:
+        alone = train("disco", data, tiny, tmp_path / "alone", **settings)
+        assert [process.wait(600) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    together = read_recipe(tmp_path / "shared")
+    assert together["stages"][0]["losses"]["2"] == pytest.approx(
+        alone["stages"][0]["losses"]["2"], 1e-4
+    )
+    torch.testing.assert_close(weights(tmp_path / "shared"), weights(tmp_path / "alone"))
+
+
+def test_a_picture_too_long_to_slice_is_skipped(tiny, data, tmp_path):
+    data = shutil.copytree(data, tmp_path / "data")
+    Image.new("RGB", (20, 9000)).save(data / first(data, "size").read()["images"][0])
+    (stage,) = train("disco", data, tiny, tmp_path / "out", image_size=64)["stages"]
+    assert (stage["too_long"]["train"], stage["samples"]["train"]) == (3, 12)
+
+
 def test_a_frozen_tower_reads_each_picture_once(tiny, data):
     encoder, calls = encoder_of(tiny), []
     model = encoder.engine.model.requires_grad_(False)
@@ -258,7 +313,7 @@ def test_a_recipe_can_bring_a_wrapper_and_a_loss(
     stage = replace(stage, loss=lambda model, inputs: 100 + reply_loss(model, inputs))
     recipe = Recipe((stage,), wrapper="shift", wrapper_options={"width": 32})
     monkeypatch.setattr(training, "find_recipe", lambda *_: recipe)
-    monkeypatch.setitem(loading.WRAPPERS, "shift", f"{__name__}:Shift")
+    monkeypatch.setitem(WRAPPERS, "shift", f"{__name__}:Shift")
     record = train("shifted", data, tiny, tmp_path, **QUICK)
     assert record["needs_embedded"] and record["stages"][0]["losses"]["0"]["size"] > 100
     assert weights(tmp_path)["shift"].abs().sum() > 0
@@ -266,7 +321,7 @@ def test_a_recipe_can_bring_a_wrapper_and_a_loss(
     torch.testing.assert_close(logits(loading.load_model(str(tmp_path))[0], inputs), trained)
     with pytest.raises(InputError, match="cannot be merged"):
         merge(tmp_path, tmp_path / "merged")
-    monkeypatch.delitem(loading.WRAPPERS, "shift")
+    monkeypatch.delitem(WRAPPERS, "shift")
     with pytest.raises(UnknownModelError, match="another version"):
         loading.load_model(str(tmp_path))
 

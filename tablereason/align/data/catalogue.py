@@ -15,7 +15,10 @@ from tablereason.errors import InputError
 
 Record = dict[str, Any]
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".html", ".htm", ".md", ".markdown", ".tex"}
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".xlsx", ".xlsm", ".html", ".htm", ".md", ".markdown", ".tex"),
+    *(".xls", ".xlsb", ".ods"),  # the reader refuses these, which tells the user to convert them
+}
 _PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp"}
 _HIDDEN = (".", "~$", "__MACOSX")  # "~$" starts Excel's lock files
 _SCHEMA = """
@@ -37,11 +40,11 @@ class Catalogue:
         # An empty name makes a temporary file. joblib asks for work from a thread of its own.
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(_SCHEMA)
-        for root, folders, files in os.walk(folder, followlinks=True):
-            folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
-            for name in sorted(files):
-                if not name.startswith(_HIDDEN):
-                    self._add(Path(root, name))
+        for path in _files(folder):
+            try:
+                self._add(path)
+            except UnicodeEncodeError:
+                raise InputError(f"The name {path.name!a} is not UTF-8. Rename it.") from None
 
     def close(self) -> None:
         self._database.close()
@@ -98,6 +101,18 @@ class Catalogue:
         else:
             return
         self._database.execute(f"INSERT INTO {table} VALUES (?, ?)", [key, json.dumps(record)])
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for root, folders, files in os.walk(folder, followlinks=True):
+        seen.add(Path(root).resolve())  # a link can lead back up
+        folders[:] = [name for name in _shown(folders) if Path(root, name).resolve() not in seen]
+        yield from (Path(root, name) for name in _shown(files))
+
+
+def _shown(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith(_HIDDEN))
 
 
 def _without_suffix(name: str) -> str:

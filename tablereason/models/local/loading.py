@@ -5,6 +5,7 @@ A folder holds a whole model, or an adapter or wrapper for the base model that i
 
 import json
 import math
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,18 +17,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from tablereason.errors import MissingExtraError, UnknownModelError
-
-FORMAT_VERSION = 1
-RECIPE_FILE = "tablereason_recipe.json"
-ADAPTER_FILE = "adapter_config.json"
-WRAPPER_FILE = "wrapper.safetensors"
-CHECKPOINTS = "unfinished"
-
-WRAPPERS: dict[str, str] = {}
-"""Modules that recipes add to a model, as "module:Class"; a folder cannot name other code.
-
-`Class(model, **options)` hooks itself into the model, and keeps no submodule of the model's.
-"""
+from tablereason.models.local.trained import ADAPTER_FILE, WRAPPER_FILE, WRAPPERS, read_recipe
 
 
 def load_model(name: str, merged: bool = False) -> tuple[Any, Any]:
@@ -44,6 +34,9 @@ def load_model(name: str, merged: bool = False) -> tuple[Any, Any]:
         if recipe.get("wrapper"):
             add_wrapper(model, recipe["wrapper"], recipe["wrapper_options"])
             model.wrapper.load_state_dict(load_file(folder / WRAPPER_FILE))
+    except ImportError as error:  # Qwen's processor, for one, needs torchvision
+        cause = " ".join(str(error).split()).partition(". ")[0]
+        raise MissingExtraError(f"local:{name} needs a package ({cause}). Install it.") from None
     except (OSError, ValueError, SafetensorError) as error:
         raise UnknownModelError(
             f"Cannot load local:{name} ({str(error).splitlines()[0]}). "
@@ -52,28 +45,17 @@ def load_model(name: str, merged: bool = False) -> tuple[Any, Any]:
     return model.eval(), processor
 
 
-def read_recipe(folder: Path) -> dict[str, Any]:
-    """What `align train` recorded in a folder; empty for any other."""
-    if not (folder / RECIPE_FILE).is_file():
-        if (folder / CHECKPOINTS).is_dir():
-            raise UnknownModelError(f"{folder} is not fully trained. Repeat its `align train`.")
-        return {}
-    try:
-        recipe = json.loads((folder / RECIPE_FILE).read_text())
-    except ValueError:
-        raise UnknownModelError(f"{folder / RECIPE_FILE} is damaged. Copy it again.") from None
-    is_known = recipe.get("wrapper") in (None, *WRAPPERS)
-    if recipe.get("format_version") != FORMAT_VERSION or not is_known:
-        raise UnknownModelError(f"{folder} is from another version of tablereason. Use that one.")
-    return recipe
+def limit_tiles(processor: Any, image_size: int) -> dict[str, Any]:
+    """A model that cuts pictures into tiles gets no more of them than it was trained on.
 
-
-def limit_tiles(processor: Any, image_size: int) -> None:
-    """A model that cuts pictures into tiles gets no more of them than it was trained on."""
+    Gives the options that do the same for a server's own processor.
+    """
     settings = processor.image_processor
-    if getattr(settings, "do_image_splitting", False):
-        tile = settings.max_image_size["longest_edge"]
-        settings.size["longest_edge"] = math.ceil(image_size / tile) * tile
+    if not getattr(settings, "do_image_splitting", False):
+        return {}
+    tile = settings.max_image_size["longest_edge"]
+    settings.size["longest_edge"] = edge = math.ceil(image_size / tile) * tile
+    return {"size": {"longest_edge": edge}}
 
 
 def add_wrapper(model: Any, name: str, options: dict[str, Any]) -> None:
@@ -95,7 +77,8 @@ def _with_adapter(model: Any, folder: Path, merged: bool) -> Any:
         raise UnknownModelError(f"{folder} has no adapter_model.safetensors. Copy it again.")
     adapted = peft.PeftModel(model, peft.PeftConfig.from_pretrained(folder))
     try:
-        loaded = adapted.load_adapter(str(folder), "default")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about misfits
+            loaded = adapted.load_adapter(str(folder), "default")
         misfits = [*loaded.missing_keys, *loaded.unexpected_keys]
     except (RuntimeError, KeyError) as error:  # other shapes, or a whole module is missing
         misfits = [str(error).splitlines()[-1].strip()]
