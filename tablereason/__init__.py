@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from tablereason.answer import Step as Step
     from tablereason.errors import TableReasonError as TableReasonError
     from tablereason.question import Question as Question
+    from tablereason.reading import read_tables as read_tables
     from tablereason.reasoner import TableReasoner as TableReasoner
     from tablereason.reasoner import ask as ask
+    from tablereason.reports.answer_page import report as report
+    from tablereason.reports.highlighting import highlight as highlight
     from tablereason.tables import Cell as Cell
     from tablereason.tables import Table as Table
 
@@ -28,7 +31,9 @@ _MODULE_OF = {
     "TableReasonError": "errors",
     "TableReasoner": "reasoner",
     "ask": "reasoner",
+    "highlight": "reports.highlighting",
     "read_tables": "reading",
+    "report": "reports.answer_page",
 }
 __all__ = list(_MODULE_OF)
 

@@ -7,6 +7,12 @@ from pydantic import BaseModel
 from tablereason.tables import BBox
 
 Support = Literal["cells", "computed", "none", "not_found"]
+SUPPORT_MEANINGS: dict[Support, str] = {
+    "cells": "Taken from the source.",
+    "computed": "Computed from the source's cells.",
+    "none": "This is the model's own word; no cell confirms it.",
+    "not_found": "The source does not answer the question.",
+}
 
 
 class Usage(BaseModel):
@@ -29,8 +35,16 @@ class Evidence(BaseModel):
     col: int | None = None
     text: str
     bbox: BBox | None = None
+    table: int | None = None
+    """The table's number in `computation`, where t2 is the second on the chosen pages."""
     row_header: str = ""
     column_header: str = ""
+
+    @property
+    def address(self) -> str:
+        """As `computation` writes it."""
+        table = f"t{self.table}" if (self.table or 1) > 1 else ""
+        return f"{table}r{self.row}c{self.col}" if self.row else ""
 
 
 class Step(BaseModel):

@@ -16,7 +16,8 @@ from tablereason.models import Caller, Endpoint, connect
 from tablereason.models.names import DEFAULT_TIMEOUT
 from tablereason.models.prompts import Prompts, Replacements
 from tablereason.question import Question
-from tablereason.reading import Source, open_document
+from tablereason.reading import Document, Source
+from tablereason.reading.recent import OpenDocuments
 from tablereason.strategies import DEFAULT_STRATEGY, build_graph
 from tablereason.strategies.state import DEFAULT_TOP_PAGES, Context, answer_of
 
@@ -53,6 +54,9 @@ class TableReasoner(Runnable[Input, Any]):
         max_tokens: Replaces each stage's own output limit.
         top_pages: How many pages of a document the model gets.
         small_model: Whether to treat the model as small; by default its name or size tells.
+        ocr: The OCR engine, "rapidocr" or "paddleocr".
+        password: Opens protected PDFs.
+        encoding: Of text files that are not in UTF-8, UTF-16 or Windows-1252.
     """
 
     def __init__(
@@ -68,6 +72,9 @@ class TableReasoner(Runnable[Input, Any]):
         max_tokens: int | None = None,
         top_pages: int = DEFAULT_TOP_PAGES,
         small_model: bool | None = None,
+        ocr: str = "rapidocr",
+        password: str | None = None,
+        encoding: str | None = None,
     ) -> None:
         if timeout <= 0 or top_pages < 1 or (max_tokens is not None and max_tokens < 1):
             raise SetupError("`timeout`, `top_pages` and `max_tokens` must be above zero.")
@@ -76,6 +83,7 @@ class TableReasoner(Runnable[Input, Any]):
         self.strategy, self.top_pages = strategy, top_pages
         self.graph = build_graph(strategy, options)
         self.caller = Caller(model, Prompts(prompts), cache, max_tokens)
+        self._documents = OpenDocuments(ocr=ocr, cache=cache, password=password, encoding=encoding)
 
     @property
     def OutputType(self) -> type[Answer]:
@@ -85,7 +93,7 @@ class TableReasoner(Runnable[Input, Any]):
         return ReasonerInput
 
     def invoke(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Answer:
-        def answer(input: Input, config: RunnableConfig) -> Answer:
+        def answer(input: Input, run_manager: Any, config: RunnableConfig) -> Answer:
             run = waiting.run_blocking(self._prepare(input, config))
             return answer_of(self.graph.invoke(**run))
 
@@ -94,7 +102,7 @@ class TableReasoner(Runnable[Input, Any]):
     async def ainvoke(
         self, input: Input, config: RunnableConfig | None = None, **kwargs: Any
     ) -> Answer:
-        async def answer(input: Input, config: RunnableConfig) -> Answer:
+        async def answer(input: Input, run_manager: Any, config: RunnableConfig) -> Answer:
             return answer_of(await self.graph.ainvoke(**await self._prepare(input, config)))
 
         return await self._acall_with_config(answer, input, config)
@@ -102,7 +110,9 @@ class TableReasoner(Runnable[Input, Any]):
     def stream(
         self, input: Input, config: RunnableConfig | None = None, **kwargs: Any
     ) -> Iterator[Step | Answer]:
-        def stages(inputs: Iterator[Input], config: RunnableConfig) -> Iterator[Step | Answer]:
+        def stages(
+            inputs: Iterator[Input], run_manager: Any, config: RunnableConfig
+        ) -> Iterator[Step | Answer]:
             run, seen = waiting.run_blocking(self._prepare(next(inputs), config)), 0
             for state in self.graph.stream(**run, stream_mode="values"):
                 yield from map(Step.model_validate, state["steps"][seen:])
@@ -118,7 +128,7 @@ class TableReasoner(Runnable[Input, Any]):
             yield input
 
         async def stages(
-            inputs: AsyncIterator[Input], config: RunnableConfig
+            inputs: AsyncIterator[Input], run_manager: Any, config: RunnableConfig
         ) -> AsyncIterator[Step | Answer]:
             run, seen = await self._prepare(await anext(inputs), config), 0
             async for state in self.graph.astream(**run, stream_mode="values"):
@@ -128,6 +138,10 @@ class TableReasoner(Runnable[Input, Any]):
             yield answer_of(state)
 
         return self._atransform_stream_with_config(only_input(), stages, config)
+
+    def open(self, source: Source) -> Document:
+        """The source as this reasoner has read it; `highlight` and `report` then read no more."""
+        return self._documents.open(source)
 
     def as_tool(  # type: ignore[override]
         self,
@@ -146,7 +160,7 @@ class TableReasoner(Runnable[Input, Any]):
         if not isinstance(input, Mapping) or input.get("source") is None:
             raise InputError('The input must be like {"source": "table.png", "question": "..."}.')
         question = Question.of(input)
-        document = await waiting.compute(open_document, input["source"])
+        document = await waiting.compute(self.open, input["source"])
         return {
             "input": {"source": document.name, **question.model_dump()},
             "config": ensure_config(config) | {"recursion_limit": _RECURSION_LIMIT},

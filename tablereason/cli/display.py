@@ -7,15 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tablereason.answer import Answer, Step
+from tablereason.answer import SUPPORT_MEANINGS, Answer, Step
 
 _SHOWN_EVIDENCE = 20
-_SUPPORT = {
-    "cells": "Taken from these cells:",
-    "computed": "Computed from these cells:",
-    "none": "This is the model's own word; no cell confirms it.",
-    "not_found": "The source does not answer the question.",
-}
 
 
 def show_step(console: Console, step: Step) -> None:
@@ -31,14 +25,12 @@ def show_answer(console: Console, answer: Answer) -> None:
     console.print()
     if answer.computation:
         console.print(_plain(f"Calculation: {answer.computation}"), soft_wrap=True)
-    support = _SUPPORT[answer.support]
-    console.print(support if answer.evidence else support.replace("these cells:", "the table."))
+    console.print(SUPPORT_MEANINGS[answer.support])
     if not answer.evidence:
         return
     table = Table("Page", "Cell", "Row", "Column", "Text", box=None, header_style="dim")
     for cell in answer.evidence[:_SHOWN_EVIDENCE]:
-        place = f"row {cell.row}, col {cell.col}" if cell.row else ""
-        texts = [str(cell.page), place, cell.row_header, cell.column_header, cell.text]
+        texts = [str(cell.page), cell.address, cell.row_header, cell.column_header, cell.text]
         table.add_row(*map(_plain, texts))
     console.print(table)
     if (hidden := len(answer.evidence) - _SHOWN_EVIDENCE) > 0:

@@ -1,4 +1,4 @@
-"""The options that `ask` and `run` share."""
+"""The options that commands share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +26,13 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor kee
 Timeout = Annotated[float, typer.Option(help="Seconds to wait for one reply from a server.")]
 MaxTokens = Annotated[int | None, typer.Option(min=1, help="The output limit of every call.")]
 TopPages = Annotated[int, typer.Option(min=1, help="How many pages the model gets.")]
+Ocr = Annotated[str, typer.Option(help="rapidocr or paddleocr.")]
+Password = Annotated[
+    str | None, typer.Option(envvar="TABLEREASON_PASSWORD", help="For protected PDFs.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="Of text files not in UTF-8, UTF-16 or Windows-1252.")
+]
 SmallModel = Annotated[
     bool | None,
     typer.Option(

@@ -3,12 +3,14 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any, TypeVar
+from itertools import takewhile
+from typing import Any, Literal, TypeVar
 
 import tenacity
 from langchain_core.messages import BaseMessage, HumanMessage
+from pydantic import create_model
 
 from tablereason import waiting
 from tablereason.answer import Usage
@@ -18,22 +20,28 @@ from tablereason.models.endpoint import Endpoint, Schema
 from tablereason.models.faults import typed_errors
 from tablereason.models.images import EncodedImage
 from tablereason.models.prompts import Prompts
-from tablereason.models.replies import ReplyT, finished_text, parse_reply, schema_of
+from tablereason.models.replies import Reply, ReplyT, finished_text, parse_reply, schema_of
 
 T = TypeVar("T")
 Parts = Sequence[EncodedImage | str]
-"""One user message, images first."""
+"""One user message. Images are sent first; those listed first are shared with other calls."""
 
 MAX_ATTEMPTS = 5
 MAX_RATE_LIMITED_ATTEMPTS = 10
 MAX_WAIT_SECONDS = 120
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.1, max=30)
+_PICK_TOKENS = 256
+_NOT_PICKED = -2.0  # the usual gap where a model does report log-probabilities
 
 
 @dataclass
 class Meter:
     spent: Usage = field(default_factory=Usage)
     saved: Usage = field(default_factory=Usage)
+
+    @property
+    def replies(self) -> int:
+        return self.spent.calls + self.saved.calls
 
 
 @dataclass
@@ -49,11 +57,20 @@ class Caller:
         self, parts: Parts, reply_type: type[ReplyT], max_tokens: int, meter: Meter
     ) -> ReplyT:
         schema = schema_of(reply_type, self.endpoint.is_small)
-        # Not every server enforces the schema, so the prompt describes it too.
-        parts = [*parts, "\n" + self.prompts.render("reply_format", schema=schema)]
+        if self.endpoint.needs_format_in_prompt:
+            parts = [*parts, "\n" + self.prompts.render("reply_format", schema=schema)]
         return await self.text(
             parts, lambda text: parse_reply(text, reply_type), max_tokens, meter, schema
         )
+
+    async def rate(self, parts: Parts, choices: list[str], meter: Meter) -> list[float]:
+        """Each choice's log-probability as the reply, as far as the model can tell it."""
+        if self.endpoint.scores_choices:
+            return await self.text(parts, json.loads, 1, meter, choices=choices)
+        one_of: Any = Literal[tuple(choices)]
+        reply_type = create_model("Pick", __base__=Reply, answer=one_of)
+        picked = await self.structured(parts, reply_type, _PICK_TOKENS, meter)
+        return [0.0 if c == picked.model_dump()["answer"] else _NOT_PICKED for c in choices]
 
     async def text(
         self,
@@ -119,11 +136,11 @@ class Caller:
         return finished_text(message, self.endpoint.name)
 
     def _content(self, parts: Parts) -> list[str | dict[str, Any]]:
+        shared = len(list(takewhile(lambda part: isinstance(part, EncodedImage), parts)))
         images = [part for part in parts if isinstance(part, EncodedImage)]
         text = "\n".join(part for part in parts if isinstance(part, str))
-        if images and not any(image.ends_prefix for image in images):
-            images[-1] = replace(images[-1], ends_prefix=True)
-        return [*map(self.endpoint.image_part, images), self.endpoint.text_part(text)]
+        blocks = [self.endpoint.image_part(image, n == shared) for n, image in enumerate(images, 1)]
+        return [*blocks, self.endpoint.text_part(text)]
 
     def _should_stop(self, state: tenacity.RetryCallState) -> bool:
         error = _error_of(state)

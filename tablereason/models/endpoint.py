@@ -1,7 +1,7 @@
 """A chat model together with what it accepts. Subclasses hold each provider's quirks."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from langchain_core.language_models import BaseChatModel
 
@@ -25,6 +25,13 @@ class Endpoint:
     identity: str | None = None
     """All that tells this model's replies from another's; None if unknown, so never cached."""
 
+    scores_choices: ClassVar[bool] = False
+
+    @property
+    def needs_format_in_prompt(self) -> bool:
+        """Not every server enforces the schema that it is sent."""
+        return True
+
     @property
     def image_limits(self) -> ImageLimits:
         return ImageLimits(long_edge=2048)
@@ -41,7 +48,7 @@ class Endpoint:
     def text_part(self, text: str) -> dict[str, Any]:
         return {"type": "text", "text": text}
 
-    def image_part(self, image: EncodedImage) -> dict[str, Any]:
+    def image_part(self, image: EncodedImage, ends_prefix: bool) -> dict[str, Any]:
         return {"type": "image", "base64": image.base64, "mime_type": image.mime_type}
 
     def arguments(self, schema: Schema | None, max_tokens: int, prefix_id: str) -> dict[str, Any]:

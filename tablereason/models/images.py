@@ -40,8 +40,6 @@ class EncodedImage:
     data_url: str
     digest: str
     size: tuple[int, int]
-    ends_prefix: bool = False
-    """It is the last of the images that several calls start with."""
 
     @property
     def mime_type(self) -> str:

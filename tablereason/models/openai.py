@@ -42,7 +42,7 @@ class CompatibleEndpoint(Endpoint):
         # These servers would read "<|im_end|>" in a cell as the token itself.
         return super().text_part(_CONTROL_TOKEN.sub("<\u200b", text))
 
-    def image_part(self, image: EncodedImage) -> dict[str, Any]:
+    def image_part(self, image: EncodedImage, ends_prefix: bool) -> dict[str, Any]:
         return {"type": "image_url", "image_url": {"url": image.data_url}}
 
     def arguments(self, schema: Schema | None, max_tokens: int, prefix_id: str) -> dict[str, Any]:
@@ -93,9 +93,9 @@ class OpenAIEndpoint(CompatibleEndpoint):
     def text_part(self, text: str) -> dict[str, Any]:
         return Endpoint.text_part(self, text)
 
-    def image_part(self, image: EncodedImage) -> dict[str, Any]:
+    def image_part(self, image: EncodedImage, ends_prefix: bool) -> dict[str, Any]:
         part = {"type": "image_url", "image_url": {"url": image.data_url, "detail": "high"}}
-        if self._has_explicit_cache and image.ends_prefix:
+        if self._has_explicit_cache and ends_prefix:
             part["prompt_cache_breakpoint"] = {"mode": "explicit"}
         return part
 

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from tablereason import prompts as shipped
 from tablereason.errors import SetupError
 
 Replacements = Mapping[str, str] | str | os.PathLike[str]
@@ -16,7 +16,7 @@ Replacements = Mapping[str, str] | str | os.PathLike[str]
 
 class Prompts:
     def __init__(self, replacements: Replacements | None = None) -> None:
-        self.templates = _read_folder(Path(shipped.__file__).parent)
+        self.templates = _read_folder(Path(str(files("tablereason.prompts"))))
         if not isinstance(replacements, Mapping | None):
             replacements = _read_folder(Path(replacements))
         if unknown := set(replacements or ()) - set(self.templates):

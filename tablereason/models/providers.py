@@ -1,9 +1,11 @@
 """The quirks of Anthropic, Gemini, Ollama and the embedded model."""
 
+from pathlib import Path
 from typing import Any
 
 from tablereason.models.endpoint import REASONING_TOKENS, Endpoint, Schema, response_format
 from tablereason.models.images import ImageLimits
+from tablereason.models.local.trained import read_recipe
 
 # Ollama's own default can be 4,096, and it cuts longer input without an error.
 OLLAMA_CONTEXT_TOKENS = 32_768
@@ -61,10 +63,17 @@ _OLLAMA_OPTIONS = {
 
 
 class LocalEndpoint(Endpoint):
+    scores_choices = True
+
+    @property
+    def needs_format_in_prompt(self) -> bool:
+        return not self.is_small  # a small model copies the example's placeholders
+
     @property
     def image_limits(self) -> ImageLimits:
+        trained_on = read_recipe(Path(self.name)).get("image_size")
         # Twice the edge takes a small model over twice as long, for hardly any more right answers.
-        return ImageLimits(long_edge=1024 if self.is_small else 2048)
+        return ImageLimits(long_edge=trained_on or (1024 if self.is_small else 2048))
 
     def arguments(self, schema: Schema | None, max_tokens: int, prefix_id: str) -> dict[str, Any]:
         return {"json_schema": schema, "max_tokens": max_tokens}

@@ -57,7 +57,7 @@ def schema_of(reply_type: type[Reply], small: bool) -> Schema:
     def strict(node: Schema) -> Schema:
         if "$ref" in node:
             return strict(full["$defs"][node["$ref"].rpartition("/")[2]])
-        kept = {key: node[key] for key in ("type", "enum", "description") if key in node}
+        kept: Schema = {key: node[key] for key in ("type", "enum", "description") if key in node}
         if "items" in node:
             kept["items"] = strict(node["items"])
         if "properties" in node:

@@ -9,8 +9,8 @@ from tablereason.errors import SetupError
 if TYPE_CHECKING:
     from tablereason.strategies.stage import Graph
 
-STRATEGIES = ("direct", "cot", "rot", "gls")
-DEFAULT_STRATEGY = "direct"
+STRATEGIES = ("grounded", "direct", "cot", "rot", "gls", "ocr", "latex")
+DEFAULT_STRATEGY = "grounded"
 
 
 def build_graph(strategy: str, options: Mapping[str, Any] | None = None) -> "Graph":

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, create_model
 
 from tablereason.models import Reply, brief
+from tablereason.models.replies import ReplyT
 from tablereason.question import Question, Shape
 from tablereason.strategies.stage import Stage, Update
 
@@ -29,7 +30,7 @@ async def give_answer(
     return reply.model_dump() | {"answer": values, "support": "none" if values else "not_found"}
 
 
-def with_answer(before: type[Reply], question: Question) -> type[Reply]:
+def with_answer(before: type[ReplyT], question: Question) -> type[ReplyT]:
     return _with_answer(before, question.shape, tuple(question.labels))
 
 
@@ -39,10 +40,12 @@ def answer_values(reply: Any) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _with_answer(before: type[Reply], shape: Shape, labels: tuple[str, ...]) -> type[Reply]:
+def _with_answer(before: type[Reply], shape: Shape, labels: tuple[str, ...]) -> Any:
     field: tuple[Any, Any]
     if shape == "values":
-        field = list[str], brief("a value", minItems=1)
+        # Asked for a list, a small model goes on to copy the whole row.
+        one = {"minItems": 1, "maxItems": 1, "items": {"type": "string", "maxLength": 120}}
+        field = list[str], brief("a value", **one)
     elif shape == "text":
         field = str, Field(description="the answer")
     else:

@@ -1,9 +1,9 @@
 """What a node works with, and the wrapper that makes a graph's node of a coroutine."""
 
 import time
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableLambda
 from langgraph.graph import StateGraph
@@ -12,15 +12,17 @@ from langgraph.runtime import get_runtime
 
 from tablereason import waiting
 from tablereason.answer import Step
-from tablereason.errors import ContextOverflowError, TableReasonError
+from tablereason.errors import ContextOverflowError, InputError, TableReasonError
 from tablereason.models import Caller, Meter
 from tablereason.models.images import EncodedImage
 from tablereason.models.replies import ReplyT
 from tablereason.question import Question
 from tablereason.reading import Document, open_document
+from tablereason.retrieval import choose_pages
 from tablereason.strategies.pictures import page_images
 from tablereason.strategies.state import Context, State
 
+T = TypeVar("T")
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Update = dict[str, Any]
 Work = Callable[["Stage"], Coroutine[Any, Any, Update]]
@@ -43,10 +45,13 @@ class Stage:
         """One call with the pages' images and then the prompt."""
 
         async def call() -> ReplyT:
-            images = await self.images()
-            text = self.render(prompt, sliced=len(images) > len(self.pages), **variables)
-            return await self.caller.structured([*images, text], reply_type, max_tokens, self.meter)
+            parts = await self.message(prompt, **variables)
+            return await self.caller.structured(parts, reply_type, max_tokens, self.meter)
 
+        return await self.fitting(call)
+
+    async def fitting(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Repeats a call that overflows the context with one page fewer, and says so."""
         while True:
             try:
                 return await call()
@@ -55,17 +60,32 @@ class Stage:
                     raise
                 self.notes.append(f"Page {self.pages.pop()} was left out to fit the model.")
 
+    async def message(self, prompt: str, **variables: Any) -> list[EncodedImage | str]:
+        images = await self.images()
+        return [*images, self.render(prompt, sliced=len(images) > len(self.pages), **variables)]
+
     async def images(self) -> list[EncodedImage]:
         limits = self.caller.endpoint.image_limits
-        return [
-            image
-            for page in self.pages
-            for image in await waiting.compute(page_images, self.document, page, limits)
-        ]
+        by_page = await self.each_page(lambda page: page_images(self.document, page, limits))
+        return [image for images in by_page for image in images]
+
+    async def each_page(self, read: Callable[[int], T]) -> list[T]:
+        """A page that cannot be read is left out, with a note, as long as others remain."""
+        results = []
+        for page in list(self.pages):
+            try:
+                results.append(await waiting.compute(read, page))
+            except InputError as error:
+                if len(self.pages) == 1:
+                    raise
+                self.pages.remove(page)
+                self.notes.append(f"Page {page} was left out: {error}")
+        return results
 
     def render(self, prompt: str, **variables: Any) -> str:
         question = self.question.model_dump(include={"question", "context", "shape", "labels"})
-        return self.caller.prompts.render(prompt, **question, pages=self.pages, **variables)
+        shared = {"pages": self.pages, "sliced": False, "small": self.caller.endpoint.is_small}
+        return self.caller.prompts.render(prompt, **question | shared | variables)
 
 
 def node(name: str, work: Work) -> RunnableLambda[Any, Update]:
@@ -102,6 +122,15 @@ def chain(name: str, stages: Mapping[str, Work], state: type = State) -> Graph:
 async def _enter(state: Mapping[str, Any]) -> Stage:
     question = Question.of(state)
     context = get_runtime(Context).context or await waiting.compute(Context)
-    document = context.document or await waiting.compute(open_document, state.get("source"))
-    pages = list(question.pages or [1])
-    return Stage(state, question, document, context.caller, pages)
+    document = context.document or await waiting.compute(open_document, state["source"])
+    if state["steps"]:  # the first stage chose the pages
+        return Stage(state, question, document, context.caller, list(state["pages"]))
+    choice = await waiting.compute(
+        choose_pages,
+        document,
+        question.question,
+        context.top_pages,
+        question.pages,
+        context.caller.cache,
+    )
+    return Stage(state, question, document, context.caller, choice.pages, choice.notes)

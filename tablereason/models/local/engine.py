@@ -29,6 +29,8 @@ class Sequence:
     logits: Any = None
     length: int = 0
     reused: int = 0
+    prompt: tuple[int, ...] = ()
+    """The tokens after the images."""
     rope_deltas: Any = None
     """Qwen models keep this offset of a sequence's positions on the model itself."""
 
@@ -75,11 +77,18 @@ class Engine:
         vocabulary = self.model.get_output_embeddings().weight.shape[0]
         return llguidance.hf.from_tokenizer(self.tokenizer, vocabulary, self.end_tokens)
 
+    @cached_property
+    def reply_opening(self) -> str:
+        """The space after a prompt that ends in "Assistant:" belongs to the reply's first token."""
+        turns = [{"role": "user", "content": [{"type": "text", "text": ""}]}]
+        return " " * self._prompt(turns)[1].endswith(":")
+
     def start(self, turns: list[dict[str, Any]], images: list[bytes]) -> Sequence:
         """The conversation, read up to where the reply begins."""
         head, tail = self._prompt(turns)
         sequence = self._read_images(head, images) if images else Sequence(self)
-        sequence.append(self.tokenize(tail))
+        sequence.prompt = tuple(self.tokenize(tail))
+        sequence.append(list(sequence.prompt))
         return sequence
 
     def tokenize(self, text: str) -> list[int]:

@@ -1,0 +1,1 @@
+"""The parts of the grounded strategy that are code, not model calls."""

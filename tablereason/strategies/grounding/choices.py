@@ -1,0 +1,81 @@
+"""The path for small models: code offers answers, and the model rates them in one call."""
+
+import math
+import re
+from typing import Any
+
+from tablereason import waiting
+from tablereason.errors import LimitError
+from tablereason.strategies.answering import Bare, give_answer
+from tablereason.strategies.grounding.check import Proposal
+from tablereason.strategies.grounding.material import Material
+from tablereason.strategies.grounding.offers.ranking import Candidate, candidates, link
+from tablereason.strategies.grounding.offers.scope import best_passage, is_absent, needs_picture
+from tablereason.strategies.stage import Stage, Update
+
+_RATING_WEIGHT = 0.25
+_LEAST_RATING = -6.0  # below this the model says only that it would not have said it
+_CALCULATED_RATING = -3.0  # it cannot calculate, so its doubt of a result means little
+_LEAST_SCORE = 0.7
+_LEAST_CITED_COVERAGE = 0.3
+_RATED_CHARACTERS = 80
+_SHEET_CHARACTERS = 1_200
+
+
+async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, list[dict[str, Any]]]:
+    """The chosen proposal, or None if the model should look for itself; and what was offered."""
+    question = stage.question
+    if needs_picture(question, material):
+        return None, []
+    linked = await waiting.compute(link, question, material)
+    if not question.labels and await waiting.compute(is_absent, question, material, linked):
+        return Proposal([], source="nothing"), []
+    offered = await waiting.compute(candidates, question, material, linked)
+    passage = await waiting.compute(best_passage, question, material)
+    if not offered or offered[0].score < _LEAST_SCORE or offered[0].coverage < passage.coverage:
+        return None, []
+    scores = [candidate.score for candidate in offered]
+    if len(offered) > 1:
+        ratings = await stage.fitting(lambda: _ratings(stage, material, offered))
+        scores = [*map(combined, offered, ratings)]
+    shown = [
+        {"answer": c.answer, "by": c.proposal.query or c.proposal.cells, "score": round(score, 2)}
+        for c, score in zip(offered, scores, strict=True)
+    ]
+    return offered[scores.index(max(scores))].proposal, shown
+
+
+async def look(stage: Stage, material: Material) -> Update:
+    """Where code has nothing to offer, the model answers from the picture."""
+    if not all(await stage.each_page(stage.document.is_drawn_whole)):
+        raise LimitError(
+            f"{stage.document.name} is too large for a small model to look at, and the question "
+            "fits no query that code can offer it. Use the columns' own words, or a stronger model."
+        )
+    update = await give_answer(stage, "direct", Bare)
+    if stage.question.shape == "values" and update["answer"]:
+        found = await waiting.compute(best_passage, stage.question, material, update["answer"][0])
+        if found.evidence and found.coverage >= _LEAST_CITED_COVERAGE:
+            update |= {"support": "cells", "evidence": [found.evidence.model_dump()]}
+    return update
+
+
+def combined(candidate: Candidate, rating: float) -> float:
+    is_calculated = re.search(r"count\(|sum\(|avg\(| [-+/] ", candidate.proposal.query)
+    floor = _CALCULATED_RATING if is_calculated else _LEAST_RATING
+    return candidate.score + _RATING_WEIGHT * max(rating, floor)
+
+
+async def _ratings(stage: Stage, material: Material, offered: list[Candidate]) -> list[float]:
+    """Log-probabilities among the offers alone."""
+    texts = [", ".join(candidate.answer)[:_RATED_CHARACTERS] for candidate in offered]
+    images = await stage.images() if stage.document.has_picture else []
+    listing = {}
+    if not images:
+        listing = await waiting.compute(
+            material.listing, stage.question.question, _SHEET_CHARACTERS
+        )
+    text = stage.render("grounded_choice", has_image=bool(images), **listing)
+    ratings = await stage.caller.rate([*images, text], texts, stage.meter)
+    total = math.log(sum(math.exp(rating - max(ratings)) for rating in ratings)) + max(ratings)
+    return [rating - total for rating in ratings]

@@ -1,0 +1,162 @@
+"""Ties a question's words to a table's headers and cells, by spelling and by meaning."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
+
+from tablereason.strategies.grounding.offers.fit import Fit
+from tablereason.strategies.grounding.offers.likeness import ABBREVIATED, RELATED, likeness
+from tablereason.strategies.grounding.offers.wording import FUNCTION_WORDS, Wording
+from tablereason.tables.columns import Column
+from tablereason.tables.outline import Outline
+from tablereason.tables.words import stem, words_of
+
+_UNSAID_COST = 0.7  # for a text none of whose words the question says
+_MOST_LABELS = 300
+_TEXTS_PER_COLUMN = 2_000
+
+
+@dataclass
+class Mention:
+    """The cells of one column that the question names with the same words."""
+
+    col: int
+    texts: list[str]
+    fit: Fit
+    words: list[str]
+    rows: list[int]
+
+
+class Links:
+    def __init__(self, wording: Wording, outline: Outline) -> None:
+        self.wording, self.outline = wording, outline
+        self._rows_of, self._texts_with = _index(outline)
+        labels = [column.header for column in outline.columns]
+        labels += [outline.label(row) for row in outline.rows[:_MOST_LABELS]]
+        described = [*dict.fromkeys(word for label in labels for word in _content(label))]
+        self._likeness = likeness(
+            wording, {*described, *self._texts_with}, described[:_MOST_LABELS]
+        )
+        self.headers = {column.col: self.fit(column.header) for column in outline.columns}
+        for column in outline.columns:
+            if column.header.casefold() == "total":  # it is what its neighbours have in common
+                related = sum(self.headers.values(), Fit()).explained.items()
+                loose = {term: worth + 0.1 for term, worth in related if 0.3 < worth < RELATED}
+                self.headers[column.col] += Fit(loose, 0.4 * bool(loose))
+
+    @property
+    def found_terms(self) -> set[str]:
+        """The question's terms that are somewhere in the table."""
+        return set().union(*self._likeness.values())
+
+    def fit(self, text: str) -> Fit:
+        """Earns for the question's words in the text, and pays for the text's other words."""
+        words, weights = _content(text), self.wording.weights
+        likes = [self._likeness.get(word, {}) for word in words]
+        for start in range(len(words) - 1):  # the question may give the initials
+            for end in range(start + 2, min(start + 5, len(words)) + 1):
+                if (initials := "".join(w[0] for w in words[start:end])) in weights:
+                    run = likes[start:end]
+                    likes[start:end] = [like | {initials: ABBREVIATED} for like in run]
+        explained: dict[str, float] = {}
+        for like in likes:
+            for term, closeness in like.items():
+                explained[term] = max(explained.get(term, 0), closeness * weights[term])
+        for left, right in pairwise(likes):
+            pairs = (f"{a} {b}" for a in left for b in right)
+            explained |= {pair: weights[pair] for pair in pairs if pair in weights}
+        said = sum(max(like.values(), default=0) for like in likes)
+        return Fit(explained, -_UNSAID_COST * (1 - said / max(len(words), 1)))
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Best first. Texts named only in part also count together, as in "any Paris venue"."""
+        named = {entry for word in self._likeness for entry in self._texts_with.get(word, ())}
+        groups: dict[Any, list[tuple[str, Fit]]] = defaultdict(list)
+        for col, text in sorted(named):
+            words = tuple(word for word in _content(text) if word in self._likeness)
+            fits = groups[col, words]
+            fits.append((text, self.fit(text) if len(fits) < _TEXTS_PER_COLUMN else fits[0][1]))
+        found = []
+        for (col, words), fits in groups.items():
+            best = max((fit for _, fit in fits), key=lambda fit: fit.score)
+            whole = [text for text, _ in fits if len(_content(text)) == len(words)]
+            texts = whole or [text for text, _ in fits]
+            rows = sorted(row for text in texts for row in self._rows_of[col, text])
+            found.append(Mention(col, texts, best, [] if whole else [*words], rows))
+        return sorted(found, key=lambda mention: -mention.fit.score)
+
+    @cached_property
+    def named_rows(self) -> dict[int, dict[int, Fit]]:
+        """For the rows that the question names: the fit of each cell, and as 0 the section's."""
+        outline, rows = self.outline, {}
+        few = [m.rows[:_TEXTS_PER_COLUMN] for m in self.mentions[:30]]
+        everything = outline.rows if len(outline.rows) <= _MOST_LABELS else []
+        fit = lru_cache(maxsize=None)(self.fit)
+        for row in sorted(set(everything).union(*few)):
+            texts = {c.col: outline.text(row, c.col) for c in outline.columns}
+            if row in outline.totals and not texts[1]:
+                texts[1] = "total"
+            fits = {col: fit(text) for col, text in (texts | {0: outline.section(row)}).items()}
+            if named := {col: fit for col, fit in fits.items() if fit.explained}:
+                rows[row] = named
+        return rows
+
+    def row_fit(self, row: int, besides: int = -1) -> Fit:
+        fits = [fit for col, fit in self.named_rows.get(row, {}).items() if col != besides]
+        # Of two rows in a named section, the one whose own label is named too comes first.
+        return Fit().with_useful(fits) + 0.02 * sum(max(fit.score, 0) for fit in fits)
+
+    def as_answer(self, column: Column) -> Fit:
+        """How well the column suits as the one that the answer is taken from."""
+        header, wanted = self.headers[column.col], self.wording.wanted
+        focus = [header.explained.get(stem(word), 0) for word in self.wording.focus]
+        is_time = self.is_time(column)
+        suits = {
+            "number": 0.3 if column.kind == "number" and not is_time else -1.0,
+            "time": 1.0 if is_time else -1.0,
+            "name": 0.3 if column.kind == "text" and not is_time else -1.3,
+            None: 0.0,
+        }[wanted]
+        is_label = column.col == self.name_column and wanted in ("name", None)
+        return header + (0.9 * max(focus, default=0) + suits + 0.3 * is_label)
+
+    def is_time(self, column: Column) -> bool:
+        texts = [self.outline.text(row, column.col) for row in self.outline.data_rows[:20]]
+        years = [bool(re.match(r"(1[6-9]|20)\d\d(?![\d.,])", text)) for text in texts if text]
+        is_named = {"date", "year", "season", "month", "day"} & set(words_of(column.header)[-1:])
+        return column.kind == "date" or bool(is_named) or sum(years) > 0.7 * len(years)
+
+    @cached_property
+    def name_column(self) -> int:
+        """The first column of words that tells most rows apart."""
+        rows = self.outline.data_rows[:100]
+        worded = [c for c in self.outline.columns if c.kind == "text" and not self.is_time(c)]
+        for column in worded:
+            texts = {self.outline.text(row, column.col) for row in rows}
+            if len(texts) > len(rows) / 2 and sum(map(len, texts)) > 3 * len(texts):
+                return column.col
+        return worded[0].col if worded else 1
+
+
+def _content(text: str) -> list[str]:
+    words = words_of(text)
+    return [word for word in words if word not in FUNCTION_WORDS]
+
+
+def _index(outline: Outline) -> tuple[dict[Any, list[int]], dict[str, list[Any]]]:
+    """The rows by column and text, and those keys by word. Made once per table."""
+    if "_index" not in vars(outline):
+        rows_of: dict[Any, list[int]] = defaultdict(list)
+        for row in outline.rows:
+            for cell in outline.table.grid[row - 1]:
+                rows_of[cell.col, cell.text].append(row)
+        texts_with = defaultdict(list)
+        for entry in rows_of:
+            for word in set(_content(entry[1])):
+                texts_with[word].append(entry)
+        vars(outline)["_index"] = rows_of, dict(texts_with)
+    return vars(outline)["_index"]

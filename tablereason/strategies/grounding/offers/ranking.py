@@ -1,0 +1,81 @@
+"""Works out the likeliest offers, and keeps one for each different answer."""
+
+import heapq
+import re
+from dataclasses import dataclass
+
+from tablereason.question import Question
+from tablereason.strategies.grounding.agreement import plain, same_value
+from tablereason.strategies.grounding.check import Proposal, check
+from tablereason.strategies.grounding.material import Material
+from tablereason.strategies.grounding.offers import over_cells, over_rows
+from tablereason.strategies.grounding.offers.fit import Offer
+from tablereason.strategies.grounding.offers.linking import Links
+from tablereason.strategies.grounding.offers.wording import Wording
+from tablereason.tables.numbers import parse_number
+
+_MOST_TRIED, _MOST_KEPT = 40, 6
+_REMARK = re.compile(r"(?<=\d) \(.*\)$")
+_ODD_RESULT_COST = 0.45
+_REACH = 1.5  # a model's rating cannot make up for a worse fit than this
+
+
+@dataclass
+class Candidate:
+    proposal: Proposal
+    answer: list[str]
+    score: float
+    coverage: float
+    """The share of the question's words that it accounts for."""
+
+
+def link(question: Question, material: Material) -> list[Links]:
+    return [
+        Links(Wording(question.question, f"{o.table.title or ''} {question.context}"), o)
+        for o in material.outlines
+    ]
+
+
+def candidates(question: Question, material: Material, linked: list[Links]) -> list[Candidate]:
+    """Best first. Where there are labels, only what gives one of them."""
+    offers = [
+        (offer, place, links.wording)
+        for place, links in enumerate(linked, 1)
+        if not material.is_doubtful(links.outline)
+        for offer in (*over_cells.offers(links), *over_rows.offers(links))
+    ]
+    found: dict[frozenset[str], Candidate] = {}
+    for offer, place, wording in heapq.nlargest(_MOST_TRIED, offers, lambda o: o[0].fit.score):
+        best = next(iter(found.values()), None)
+        if len(found) == _MOST_KEPT or (best and offer.fit.score < best.score - _REACH):
+            break
+        proposal = _proposal(offer, place, material)
+        verdict = check(proposal, material, Question(question=question.question))
+        if question.labels:
+            given = ", ".join(verdict.answer)
+            verdict.answer = [label for label in question.labels if same_value(label, given)][:1]
+            proposal.answer = verdict.answer
+        if verdict.answer and not verdict.problem:
+            earned = sum(offer.fit.earnings.get(term, 0) for term in wording.spellings)
+            is_odd = verdict.answer == ["0"] or (
+                len(verdict.answer) > 1 and offer.query and not wording.wants_several
+            )
+            score = offer.fit.score - _ODD_RESULT_COST * bool(is_odd)
+            coverage = earned / max(len(wording.spellings), 1)
+            candidate = Candidate(proposal, verdict.answer, score, coverage)
+            found.setdefault(frozenset(map(plain, verdict.answer)), candidate)
+    return sorted(found.values(), key=lambda candidate: -candidate.score)
+
+
+def _proposal(offer: Offer, place: int, material: Material) -> Proposal:
+    """In an offer's query, @t stands for its table and @r2c3 for a cell of it."""
+    prefix = f"t{place}" if len(material.outlines) > 1 else ""
+    if offer.cells:
+        texts = [material.outlines[place - 1].text(row, col) for row, col in offer.cells]
+        texts = [_REMARK.sub("", text) if parse_number(text) else text for text in texts]
+        return Proposal(texts, cells=[f"{prefix}r{row}c{col}" for row, col in offer.cells])
+
+    def name(found: re.Match[str]) -> str:
+        return {"@t": f"t{place}", "@r": f"{prefix}r"}.get(found[0], found[0])
+
+    return Proposal(None, query=re.sub(r"'[^']*'|@[tr]", name, offer.query))

@@ -1,0 +1,75 @@
+"""Whether a question is one for the tables, for the prose, for the picture, or for none of them."""
+
+import re
+from typing import NamedTuple
+
+from tablereason.answer import Evidence
+from tablereason.question import Question
+from tablereason.strategies.grounding.agreement import is_part_of
+from tablereason.strategies.grounding.material import Material, passage
+from tablereason.strategies.grounding.offers.conditions import bounds
+from tablereason.strategies.grounding.offers.linking import Links
+from tablereason.strategies.grounding.offers.wording import CUES, Wording
+from tablereason.tables.words import stem, stems_of
+
+_PASSAGE_LINES = 3
+_LEAST_SHARE_PRESENT = 0.3
+_YEAR = r"(?:19|20)\d\d"
+
+
+class Passage(NamedTuple):
+    coverage: float
+    """The share of the question's words that it holds."""
+    evidence: Evidence | None = None
+
+
+def needs_picture(question: Question, material: Material) -> bool:
+    """Also true of verdicts and sentences, which code cannot offer."""
+    wording = Wording(question.question)
+    headers = " ".join(column.header for o in material.outlines for column in o.columns)
+    looks = {stem(found[0]) for found in wording.find(CUES["picture"])}
+    is_about_looks = bool(looks - set(stems_of(headers)))
+    return is_about_looks or wording.is_yes_or_no or question.shape == "text"
+
+
+def is_absent(question: Question, material: Material, linked: list[Links]) -> bool:
+    """Whether the question is plainly about something that the source does not have."""
+    wording = Wording(question.question)
+    titles = [question.context, *(outline.table.title or "" for outline in material.outlines)]
+    prose = [line.text for lines in material.prose.values() for line in lines]
+    around = set(stems_of(" ".join(titles + prose)))
+    missing = wording.spellings.keys() - around.union(*(links.found_terms for links in linked))
+    if prose:
+        return len(missing) > (1 - _LEAST_SHARE_PRESENT) * len(wording.spellings)
+    if not linked:
+        return False
+    years = {found[0] for found in wording.find(_YEAR)}
+    if years and years <= missing and not any(bounds(wording)) and any(map(_goes_by_year, linked)):
+        return not wording.cue("count")
+    names = {stem(name.lower()) for name in re.findall(r"(?<= )[A-Z]\w+", question.question)}
+    names_no_row = not any(links.named_rows or len(links.outline.rows) == 1 for links in linked)
+    return bool(names) and names <= missing and names_no_row and not wording.cue(*CUES)
+
+
+def best_passage(question: Question, material: Material, holding: str = "") -> Passage:
+    """The few lines of prose that share most words with the question."""
+    terms, best = Wording(question.question).spellings.keys(), Passage(0)
+    for page, lines in material.prose.items():
+        shared = [terms & set(stems_of(line.text)) for line in lines]
+        for size in range(1, _PASSAGE_LINES + 1):
+            for start in range(len(lines)):
+                coverage = len(set().union(*shared[start : start + size])) / max(len(terms), 1)
+                if coverage > best.coverage:
+                    found = passage(page, lines[start : start + size])
+                    if not holding or is_part_of(holding, found.text):
+                        best = Passage(coverage, found)
+    return best
+
+
+def _goes_by_year(links: Links) -> bool:
+    """A period such as 2018-19 could hold the year without spelling it."""
+    outline = links.outline
+    texts = [column.header for column in outline.columns]
+    texts += [outline.text(row, 1) for row in outline.rows[:100]]
+    years = {year for text in texts for year in re.findall(rf"\b{_YEAR}\b", text)}
+    return len(years) > 1 and not any(re.search(rf"{_YEAR} ?([-–/]|to) ?\d", t) for t in texts)

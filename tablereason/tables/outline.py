@@ -1,0 +1,140 @@
+"""What a table's rows and columns mean: headers, sections, data, totals and value types."""
+
+import re
+from bisect import bisect_left
+from dataclasses import replace
+from functools import cached_property
+
+from tablereason.tables.columns import Column, Value, read_column
+from tablereason.tables.numbers import decimal_mark_of, parse_number
+from tablereason.tables.table import Cell, Table
+from tablereason.tables.totals import find_totals
+
+_MAX_HEADER_ROWS = 5
+_SAMPLE_ROWS = 500
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+class Outline:
+    """Rows and columns count from 1, as in the Table."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.header_rows = _header_depth(table)
+        headers = replace(table, header_rows=self.header_rows)
+        headers.grid = table.grid
+        self._headers = headers.column_names()
+        self.rows: list[int] = []
+        """The rows that hold data or totals."""
+        self.headings: list[int] = []
+        """The rows that only name the section below them, or hold a note."""
+        self._sort_rows()
+        sample = (cell.text for row in self.rows[:_SAMPLE_ROWS] for cell in table.grid[row - 1])
+        mark = decimal_mark_of(sample)
+        self.columns: list[Column] = [
+            read_column(col, header, self._own_texts(col), mark)
+            for col, header in enumerate(self._headers, 1)
+        ]
+
+    @classmethod
+    def of(cls, table: Table) -> "Outline":
+        """Made once per table."""
+        if "_outline" not in vars(table):
+            vars(table)["_outline"] = cls(table)
+        return vars(table)["_outline"]
+
+    @cached_property
+    def totals(self) -> set[int]:
+        """The rows that sum up others."""
+        amounts = [c for c in self.columns if c.kind == "number" and not self.holds_years(c)]
+        labels = [c for c in self.columns if c.kind == "text" or c.col == 1][:3]
+        found = find_totals(
+            [[self.text(row, c.col) for c in labels] for row in self.rows],
+            [[self.value(row, c.col) for row in self.rows] for c in amounts],
+        )
+        return {self.rows[index] for index in found}
+
+    @cached_property
+    def data_rows(self) -> list[int]:
+        return [row for row in self.rows if row not in self.totals]
+
+    @cached_property
+    def label_columns(self) -> list[int]:
+        """The columns that say what a row is about."""
+        texts = [c.col for c in self.columns if c.kind != "number" or self.holds_years(c)]
+        first = texts[0] if texts else 1
+        leading = [col for n, col in enumerate(texts[:2]) if col == first + n]
+        distinct = len({self.text(row, first) for row in self.rows[:_SAMPLE_ROWS]})
+        is_enough = distinct >= 0.9 * min(len(self.rows), _SAMPLE_ROWS)
+        return [first] if is_enough or not leading else leading
+
+    def cell(self, row: int, col: int) -> Cell:
+        return self.table.grid[row - 1][col - 1]
+
+    def text(self, row: int, col: int) -> str:
+        return self.table.grid[row - 1][col - 1].text
+
+    def value(self, row: int, col: int) -> Value:
+        cell = self.table.grid[row - 1][col - 1]
+        return self.columns[col - 1].value(cell.text)
+
+    def section(self, row: int) -> str:
+        above = bisect_left(self.headings, row)
+        return self._heading_text(self.headings[above - 1]) if above else ""
+
+    def label(self, row: int) -> str:
+        """The row's path, such as "Europe / France"."""
+        if row <= self.header_rows:
+            return ""
+        parts = [self.section(row), *(self.text(row, col) for col in self.label_columns)]
+        return " / ".join(dict.fromkeys(filter(None, parts)))
+
+    def holds_years(self, column: Column) -> bool:
+        texts = [text for text, value in column.values.items() if value is not None]
+        return column.kind == "number" and all(
+            _YEAR.match(t) and not t[4:5].isdigit() for t in texts
+        )
+
+    def _heading_text(self, row: int) -> str:
+        return next(cell.text for cell in self.table.grid[row - 1] if cell.text)
+
+    def _own_texts(self, col: int) -> list[str]:
+        """Without cells that only reach in from the left, such as a total's label."""
+        cells = (self.table.grid[row - 1][col - 1] for row in self.rows)
+        return [cell.text for cell in cells if cell.col == col]
+
+    def _sort_rows(self) -> None:
+        grid, width = self.table.grid, self.table.n_cols
+        header = [[cell.text for cell in row] for row in grid[: self.header_rows]]
+        # In a printed table of figures a lone label is a heading; in a data file it is a record.
+        is_statement = self.table.bbox is not None and _holds_figures(grid[self.header_rows :])
+        for number, row in enumerate(grid[self.header_rows :], self.header_rows + 1):
+            texts = [cell.text for cell in row]
+            filled = {id(cell): cell for cell in row if cell.text}
+            if not filled or (width > 1 and texts in header):
+                continue
+            only = next(iter(filled.values())) if len(filled) == 1 and width > 1 else None
+            if only and (only.col_span > 1 or only.text.endswith(":") or is_statement):
+                self.headings.append(number)
+            else:
+                self.rows.append(number)
+
+
+def _holds_figures(rows: list[list[Cell]]) -> bool:
+    texts = [cell.text for row in rows[:_SAMPLE_ROWS] for cell in row[1:] if cell.text]
+    return sum(parse_number(text) is not None for text in texts) > 0.6 * len(texts)
+
+
+def _header_depth(table: Table) -> int:
+    """Readers go by looks; in a table of figures, the rows before the first figure count too."""
+    depth = table.header_rows
+    if table.bbox is None or not _holds_figures(table.grid[depth:]):
+        return depth
+    while depth < min(_MAX_HEADER_ROWS, table.n_rows - 1):
+        first, *rest = table.grid[depth]
+        texts = [cell.text for cell in rest if cell.text and cell is not first]
+        has_figure = any(parse_number(t) and not _YEAR.match(t) for t in texts)
+        if not texts or has_figure or (first.text and not any(map(_YEAR.search, texts))):
+            break
+        depth += 1
+    return depth
