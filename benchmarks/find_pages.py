@@ -1,6 +1,7 @@
 """How well and how fast pages are found, on a folder in MMLongBench-Doc's format.
 
 python benchmarks/find_pages.py recall FOLDER
+python benchmarks/find_pages.py tables MMTAB_FOLDER
 python benchmarks/find_pages.py speed FOLDER --pages 200
 python benchmarks/find_pages.py scan FOLDER NAME.pdf ...
 """
@@ -56,18 +57,17 @@ def plain_bm25(document):
     )
 
 
-@app.command()
-def recall(folder: Path):
-    """The share of a question's evidence pages that are in the top one and the top four."""
+def show_recall(documents):
+    """Takes each document's name, source and questions."""
 
     def show(name, rows):
         shares = [f"{mean(column):.2f}" for column in zip(*rows, strict=True)]
-        print("", name, len(rows), *shares, "", sep=" | ")
+        print("|", " | ".join([name, str(len(rows)), *shares]), "|")
 
-    print(" | Document | Questions | BM25, top 1 | BM25, top 4 | Top 1 | Top 4 | ")
+    print("| Document | Questions | BM25, top 1 | BM25, top 4 | Top 1 | Top 4 |")
     all_rows = []
-    for name, questions in questions_in(folder).items():
-        document = open_document(folder / name)
+    for name, source, questions in documents:
+        document = open_document(source)
         searches = plain_bm25(document), ours(document)
         rows = [
             [recall_of(search(question)[:k], evidence) for search in searches for k in (1, TOP)]
@@ -77,6 +77,32 @@ def recall(folder: Path):
         show(name, rows)
         all_rows += rows
     show("all", all_rows)
+
+
+@app.command()
+def recall(folder: Path):
+    """The share of a question's evidence pages that are in the top one and the top four."""
+    show_recall((name, folder / name, asked) for name, asked in questions_in(folder).items())
+
+
+@app.command()
+def tables(folder: Path):
+    """Recall on a folder in MMTab's format, whose tables become the pages of one PDF."""
+    import pymupdf
+
+    page_of, by_dataset = {}, {}
+    with pymupdf.open() as pdf:
+        for table in json.loads((folder / "tables.json").read_text()):
+            lines = [table["table_title"] or "", *map("  ".join, table["table_rows"])]
+            page = pdf.new_page(width=3000, height=100 + 15 * len(lines))
+            page.insert_text((40, 40), lines, fontsize=8)
+            page_of[table["image_id"]] = pdf.page_count
+        source = pdf.tobytes(no_new_id=True)
+    for item in json.loads((folder / "items.json").read_text()):
+        if item["task_type"] == "TQA":
+            question = item["original_query"], {page_of[item["image_id"]]}
+            by_dataset.setdefault(item["dataset_name"], []).append(question)
+    show_recall((name, source, asked) for name, asked in by_dataset.items())
 
 
 def write_long_pdf(folder, n_pages, target):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from math import ceil
 from threading import Condition
 from typing import Any
 
@@ -16,18 +17,28 @@ MAX_TOKENS = 256  # the length that the model was trained on
 
 _WEIGHTS = "onnx/model_quantized.onnx"
 _MAX_CHARACTERS = 10 * MAX_TOKENS  # spares the tokenizer what would be cut anyway
+_TOKENS_IN_A_PASS = 2 * MAX_TOKENS
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
-    """One unit vector a row. Raises SetupError if the model cannot be had."""
+    """One unit vector a row. Raises SetupError if the model cannot be had.
+
+    Texts of one length share a pass, and with it their 8-bit rounding, so a vector varies a
+    little with its company.
+    """
+    tokenizer, session = _load()
+    tokens = [
+        tokenizer.encode(text[:_MAX_CHARACTERS].encode(errors="replace").decode()).ids
+        for text in texts
+    ]
     vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-    # One at a time: in a batch, 8-bit rounding would make a text's vector depend on the others.
-    for row, text in enumerate(texts):
-        tokenizer, session = _load()
-        printable = text[:_MAX_CHARACTERS].encode(errors="replace").decode()
-        ids = np.array([tokenizer.encode(printable).ids], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        vectors[row] = session.run(None, inputs)[0][0].mean(axis=0)
+    lengths = np.array([*map(len, tokens)])
+    for length in set(lengths):
+        alike = np.flatnonzero(lengths == length)
+        for rows in np.array_split(alike, ceil(len(alike) * length / _TOKENS_IN_A_PASS)):
+            ids = np.array([tokens[row] for row in rows], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            vectors[rows] = session.run(None, inputs)[0].mean(axis=1)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

@@ -7,6 +7,7 @@ from cachetools import LRUCache, cached
 
 from tablereason.errors import InputError, LimitError, SetupError
 from tablereason.reading import Document
+from tablereason.reading.document import Pages
 from tablereason.retrieval.embedding import embed
 from tablereason.retrieval.fulltext import FullText, words_of
 from tablereason.retrieval.meanings import Meanings, Store
@@ -25,29 +26,31 @@ _INDEXES_IN_MEMORY = 16
 class PageIndex:
     """Built one page at a time. It keeps neither the document nor its text."""
 
-    def __init__(self, document: Document, cache: bool = True) -> None:
+    def __init__(self, document: Document, cache: bool = True, pages: Pages = None) -> None:
         self.damaged: list[int] = []
         self.textless: list[int] = []
         self._n_pages = document.n_pages
         self._pages, self._passages, self._labels = FullText(), FullText(), FullText()
         self._vocabulary: dict[str, None] = {}
         self._landmarks = Landmarks(self._n_pages)
-        self._meanings: Meanings | None = Meanings()
+        self._meanings: Meanings | None = None
         self._notes: list[str] = []
-        try:
-            embed(["ready"])
-        except SetupError as error:
-            self._meanings = None
-            self._notes.append(f"Pages were found by their words alone. {error}")
         # The document's own store knows what must stay off the disk, as with a password.
         store: Store = document._stored if cache else lambda key, make: make()
-        for page in document.select(None):
+        labels = {}
+        for page in document.select(pages):
             try:
-                self._add(document, page, store)
+                labels[page] = self._add(document, page, store)
             except LimitError:
                 raise
             except InputError:
                 self.damaged.append(page)
+        self._sound = set(labels)
+        try:
+            embed(["ready"])  # the labels' vectors may be stored, but a question's is not
+            self._meanings = Meanings(labels, store)
+        except SetupError as error:
+            self._notes.append(f"Pages were found by their words alone. {error}")
 
     def rank(self, question: str) -> tuple[list[int], list[str]]:
         """The sound pages, best first, and notes on the search."""
@@ -61,8 +64,7 @@ class PageIndex:
         scores[np.array(self.textless, int) - 1] = -1
         bonus, notes = self._for_what_is_named(question, scores)
         order = (np.argsort(-(scores + bonus), kind="stable") + 1).tolist()
-        damaged = set(self.damaged)
-        return [page for page in order if page not in damaged], self._notes + notes
+        return [page for page in order if page in self._sound], self._notes + notes
 
     def _for_what_is_named(self, question: str, scores: np.ndarray) -> tuple[np.ndarray, list[str]]:
         bonus = np.zeros(self._n_pages)
@@ -77,12 +79,13 @@ class PageIndex:
         bonus[np.array(meant, int) - 1] += _NAMED_PAGE
         return bonus, notes
 
-    def _add(self, document: Document, page: int, store: Store) -> None:
+    def _add(self, document: Document, page: int, store: Store) -> list[str]:
+        """Gives the page's labels."""
         text, label = store(f"text {page}", lambda: [document.text(page), document.label(page)])
         self._landmarks.add(page, text, label)
         if not (words := words_of(text)):
             self.textless.append(page)
-            return
+            return []
         starts = range(0, max(1, len(words) - _PASSAGE_WORDS + _PASSAGE_STEP), _PASSAGE_STEP)
         labels = labels_of(text)
         self._pages.add(page, [words])
@@ -91,14 +94,13 @@ class PageIndex:
         self._vocabulary |= dict.fromkeys(
             word for word in words if len(word) >= MIN_LETTERS_TO_CORRECT and word.isalpha()
         )
-        if self._meanings:
-            self._meanings.add(page, labels, store)
+        return labels
 
 
 @cached(
     LRUCache(_INDEXES_IN_MEMORY),
-    key=lambda document, cache: document.digest,
+    key=lambda document, cache, pages: (document.digest, pages),
     condition=Condition(),  # questions that arrive together wait for one indexing
 )
-def index_of(document: Document, cache: bool) -> PageIndex:
-    return PageIndex(document, cache)
+def index_of(document: Document, cache: bool, pages: tuple[int, ...] | None) -> PageIndex:
+    return PageIndex(document, cache, pages)

@@ -3,6 +3,7 @@
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -14,22 +15,24 @@ Store = Callable[[str, Callable[[], Any]], Any]
 """Gives the value that is kept under a key, or else makes it."""
 
 _SCALE = 254  # fits a vector in bytes; no component of MiniLM's comes near a half
+_LABELS_AT_ONCE = 1000
 _RUNNING_HEAD_SHARE, _MIN_RUNNING_HEAD_PAGES = 0.25, 3
 
 
 class Meanings:
-    def __init__(self) -> None:
-        self._rows: dict[str, int] = {}
-        self._vectors = bytearray()
+    def __init__(self, labels_by_page: dict[int, list[str]], store: Store) -> None:
+        rows: dict[str, int] = {}
         # One entry for each time that a label is on a page.
         self._label_rows, self._pages = array("i"), array("i")
-
-    def add(self, page: int, labels: list[str], store: Store) -> None:
-        new = [label for label in labels if label not in self._rows]
-        key = sha256(ascii([MODEL, _SCALE, new]).encode()).hexdigest()
-        self._vectors += b64decode(store(f"vectors {key}", lambda: _packed(new)))
-        self._label_rows.extend(self._rows.setdefault(label, len(self._rows)) for label in labels)
-        self._pages.extend([page] * len(labels))
+        for page, labels in labels_by_page.items():
+            self._label_rows.extend(rows.setdefault(label, len(rows)) for label in labels)
+            self._pages.extend([page] * len(labels))
+        self._vectors = bytearray()
+        distinct = list(rows)
+        for start in range(0, len(distinct), _LABELS_AT_ONCE):
+            labels = distinct[start : start + _LABELS_AT_ONCE]
+            key = sha256(ascii([MODEL, _SCALE, labels]).encode()).hexdigest()
+            self._vectors += b64decode(store(f"vectors {key}", partial(_packed, labels)))
 
     def scores(self, question: str, n_pages: int) -> np.ndarray:
         """The cosine of each page's nearest label. Index 0 is page 1."""

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from tablereason.retrieval.outline import is_heading
 
@@ -15,6 +15,7 @@ _KINDS = {
     "table": r"tables?|tab\.",
     "figure": r"figures?|figs?\.?|charts?",
     "section": r"(?:sub)?sections?|secs?\.|chapters?|§",
+    "unit": r"units?|modules?|lessons?",
     "appendix": r"appendix|appendices|annex",
     "exhibit": r"exhibits?",
     "note": r"notes?",
@@ -26,7 +27,14 @@ _KINDS = {
 _SHOWN_ON_ONE_PAGE = ("table", "figure")
 _KIND = "(?i:" + "|".join(f"(?P<{kind}>{spellings})" for kind, spellings in _KINDS.items()) + ")"
 _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
-_NUMBER = rf"(?:(?:[A-Z][.-]?)?\d{{1,5}}(?:\.\d+)*[A-Za-z]?|(?i:{_ROMAN})|[A-Z])\b"
+_SPELLED = (  # noqa: SIM905
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+).split()
+_NUMBER = (
+    r"(?:(?:[A-Z][.-]?)?\d{1,5}(?:\.\d+)*[A-Za-z]?"
+    rf"|(?i:{_ROMAN}|(?:{'|'.join(_SPELLED)})(?!-))|[A-Z])\b"
+)
 _TO = r"\s*(?:[-–]|to|through)\s*"
 _AND = r"\s*(?:,\s*(?:and|or)?|and|or|&)\s*"
 _REFERENCE = re.compile(
@@ -157,13 +165,24 @@ def _is_contents_entry(line: str) -> bool:
 
 def _name_at_start(line: str) -> Name | None:
     if line[:1].isupper() and (found := _CAPTION.match(line)):
-        return _kind_of(found), found["number"].casefold()
+        return _name(_kind_of(found), found["number"])
     # Beside a heading there may be a line of the other column.
     parts = line.split("  ")
     heading = " ".join(parts[:2]) if len(parts[0].split()) == 1 else parts[0]
     if is_heading(heading) and (found := _NUMBERED_HEADING.match(heading)):
         return "section", found[1].casefold()
     return None
+
+
+def _name(kind: str, number: str) -> Name:
+    """Table 2, Table II and Table Two are one table, but page ii is not page 2."""
+    number = number.casefold()
+    if number in _SPELLED:
+        return kind, str(_SPELLED.index(number) + 1)
+    if kind != "page" and re.fullmatch(_ROMAN, number):
+        values = [{"i": 1, "v": 5, "x": 10}[letter] for letter in number]
+        return kind, str(sum(-a if a < b else a for a, b in pairwise([*values, 0])))
+    return kind, number
 
 
 def _kind_of(found: re.Match[str]) -> str:
@@ -177,4 +196,4 @@ def _names_in(question: str) -> Iterator[Name]:
             numbers = [first, last]
             if first.isdecimal() and last.isdecimal() and 0 < int(last) - int(first) <= _MAX_RANGE:
                 numbers = [*map(str, range(int(first), int(last) + 1))]
-            yield from ((kind, number.casefold()) for number in numbers if number)
+            yield from (_name(kind, number) for number in numbers if number)

@@ -11,7 +11,7 @@ from tablereason import waiting
 from tablereason.strategies.latex_checks import PLACEHOLDER, with_placeholders
 from tablereason.strategies.latex_layout import page_latex
 from tablereason.strategies.latex_writing import FAILURES, write_page
-from tablereason.strategies.page_texts import answer_from_texts, keep_what_fits, read_texts
+from tablereason.strategies.page_texts import answer_from_texts, read_texts
 from tablereason.strategies.stage import Graph, Stage, Update, node
 from tablereason.strategies.state import Context, State, StrategyOptions
 
@@ -38,10 +38,8 @@ class PageState(LatexState, total=False):
     page: int
 
 
-async def read(stage: Stage) -> Update:
-    """Leaves out the pages that cannot fit before anything is spent on them."""
-    texts = await waiting.compute(read_texts, stage)
-    keep_what_fits(stage, texts)
+async def read(options: Options, stage: Stage) -> Update:
+    await read_texts(stage, image=options.image or options.writer == "model")
     return {}
 
 
@@ -80,7 +78,7 @@ def _without_pages(update: Update) -> Update:
 
 def build(options: Options) -> Graph:
     graph: Any = StateGraph(LatexState, context_schema=Context)
-    graph.add_node("read", node("read", read))
+    graph.add_node("read", node("read", partial(read, options)))
     one_page = node("structure", partial(structure, options)) | _without_pages
     graph.add_node("structure", one_page, input_schema=PageState)
     graph.add_node("answer", node("answer", partial(answer, options)))

@@ -67,8 +67,9 @@ async def _write(page: _Page, stage: Stage, prompt: str, text: str, disk_key: st
     if disk_key and (failure := await waiting.compute(open_cache("replies").get, disk_key)):
         page.failure = json.loads(failure)
         return
-    # Figures and markup take a token for every character or two, and prose for every four.
-    room = 200 + len(text) // 2 if stage.caller.endpoint.is_small else 2000 + len(text)
+    # Prose takes a token for every four characters; a digit can take two, with its markup.
+    least = 200 + len(text) // 3 + 2 * sum(map(str.isdigit, text))
+    room = least if stage.caller.endpoint.is_small else 2000 + len(text)
     try:
         page.latex = await stage.caller.text(
             [*await stage.images(), prompt],

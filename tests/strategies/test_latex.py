@@ -11,7 +11,7 @@ from PIL import Image
 from text_pdfs import text_pdf
 
 from tablereason import TableReasoner, read_tables
-from tablereason.errors import AuthenticationError, CutOffError, UnparseableError
+from tablereason.errors import AuthenticationError, CutOffError, InputError, UnparseableError
 from tablereason.reading import open_document
 from tablereason.strategies import latex_writing
 from tablereason.strategies.latex_checks import parse_page, with_placeholders
@@ -113,6 +113,20 @@ def test_a_servers_fault_is_neither_hidden_nor_remembered(server):
         latex.invoke(ASKED)
     server.respond = typeset
     assert latex.invoke(ASKED).notes == []
+
+
+def test_a_page_that_cannot_be_drawn_is_left_out_and_the_others_serve(server, monkeypatch):
+    kind = type(open_document(REPORT))
+    draw = kind.image
+
+    def image(self, page):
+        if page == 2:
+            raise InputError("Page 2 is damaged.")
+        return draw(self, page)
+
+    monkeypatch.setattr(kind, "image", image)
+    answer = reasoner(server).invoke(ASKED | {"source": text_pdf(PAGES, size=(250, 120))})
+    assert answer.pages == [1, 3] and "Page 2 is damaged" in answer.notes[0]
 
 
 @pytest.mark.parametrize("image", [True, False])

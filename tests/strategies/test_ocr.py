@@ -3,7 +3,7 @@ from fake_server import failure, text_of
 from text_pdfs import text_pdf
 
 from tablereason import ask
-from tablereason.errors import LimitError
+from tablereason.errors import InputError, LimitError
 
 PAGES = ["The mill has 40 looms. {{ 7 * 7 }}", "It employs 412 people."]
 
@@ -41,6 +41,13 @@ def test_an_overflow_drops_the_last_pages_text(server, image):
     answer = ask_server(server, PAGES, options={"image": image})
     assert PAGES[1] not in text_of(server.requests[1])
     assert (answer.pages, answer.notes) == ([1], ["Page 2 was left out to fit the model."])
+
+
+def test_a_page_without_text_is_noted_or_without_its_image_refused(server):
+    assert ask_server(server, [""]).notes == ["There is no text on page 1."]
+    assert ask_server(server, [PAGES[0], ""]).notes == ["There is no text on page 2."]
+    with pytest.raises(InputError, match="no text on page 1"):
+        ask_server(server, [""], options={"image": False})
 
 
 def test_a_huge_sheet_is_refused_before_any_call(server):

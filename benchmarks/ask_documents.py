@@ -1,0 +1,150 @@
+"""The strategies on the same questions about whole PDFs, in MMLongBench-Doc's format.
+
+python benchmarks/ask_documents.py FOLDER RESULTS.jsonl
+
+It goes on where RESULTS.jsonl ends. Each question gets the one page that the search finds.
+"""
+
+import json
+import random
+import time
+from pathlib import Path
+from statistics import mean
+from typing import Annotated
+
+import typer
+
+from tablereason import Answer, TableReasoner
+from tablereason.answer import Usage
+from tablereason.errors import TableReasonError
+from tablereason.evaluation.benchmarks.mmlongbench import NOT_ANSWERABLE, MMLongBenchDoc
+from tablereason.evaluation.records import as_list
+from tablereason.reading import open_document
+from tablereason.retrieval import choose_pages
+
+METHODS = {
+    "direct": ("direct", {}),
+    "ocr": ("ocr", {}),
+    "latex-model": ("latex", {}),
+    "latex-code": ("latex", {"writer": "code"}),
+    "grounded": ("grounded", {}),
+}
+
+
+def sample(benchmark, count, seed):
+    """Questions that one page answers, taken document by document in a seeded order."""
+    records = [
+        record
+        for record in benchmark.records()
+        if len(as_list(record["evidence_pages"])) == 1 and record["answer"] != NOT_ANSWERABLE
+    ]
+    documents = sorted({record["doc_id"] for record in records})
+    random.Random(seed).shuffle(documents)
+    return sorted(records, key=lambda record: documents.index(record["doc_id"]))[:count]
+
+
+def timed(reasoner, request):
+    started, error = time.process_time(), None
+    try:
+        answer = reasoner.invoke(request)
+    except TableReasonError as failure:
+        answer, error = Answer(answer=[], steps=failure.steps), str(failure)
+        answer.usage = sum((step.usage for step in answer.steps), Usage())
+    return answer, error, time.process_time() - started
+
+
+def image_seconds(model, request):
+    """The embedded model keeps a page's image for the next call, so one method would pay for all.
+
+    This pays for it beforehand; each method that shows the image is then charged the same.
+    """
+    reasoner = TableReasoner(model, "direct", cache=False, max_tokens=1)
+    first, again = (timed(reasoner, request)[2] for _ in range(2))
+    return first - again
+
+
+def ask_all(benchmark, records, methods, model, done):
+    reasoners = {
+        name: TableReasoner(model, METHODS[name][0], options=METHODS[name][1], cache=False)
+        for name in methods
+    }
+    images = {}
+    for record in records:
+        if not (missing := [name for name in methods if (name, record["question"]) not in done]):
+            continue
+        item = benchmark.item(record)
+        (page,) = choose_pages(open_document(item.source), record["question"], 1).pages
+        request = {"source": item.source, "question": record["question"], "pages": [page]}
+        if not images:  # loads the model
+            image_seconds(model, {"source": b"a,b\n1,2", "question": "What is a?"})
+        if (item.source, page) not in images:
+            images[item.source, page] = image_seconds(model, request)
+            shared = images[item.source, page]
+        else:
+            shared = 0  # a method of its own would have kept the image too
+        for name in missing:
+            answer, error, seconds = timed(reasoners[name], request)
+            yield (
+                record
+                | answer.model_dump()
+                | {
+                    "gold": record["answer"],
+                    "method": name,
+                    "prediction": "" if error else benchmark.prediction(item, answer),
+                    "error": error,
+                    "page_is_evidence": page in item.evidence_pages,
+                    "seconds": seconds + shared * bool(answer.usage.cached_tokens),
+                }
+            )
+
+
+def show(benchmark, rows):
+    print("| Method | Questions | Score | Errors | Calls | Tokens in | Tokens out | CPU seconds |")
+    for name in METHODS:
+        if own := [row for row in rows if row["method"] == name]:
+            score = mean(benchmark.grade(row)["accuracy"][0] for row in own)
+            calls, read, written = (
+                mean(row["usage"][count] for row in own)
+                for count in ("calls", "input_tokens", "output_tokens")
+            )
+            print(
+                f"| {name} | {len(own)} | {score:.2f} | {sum(bool(row['error']) for row in own)} "
+                f"| {calls:.1f} | {read:.0f} | {written:.0f} "
+                f"| {mean(row['seconds'] for row in own):.1f} |"
+            )
+    found = {row["question"]: row["page_is_evidence"] for row in rows}
+    print(f"The page was the evidence page for {sum(found.values())} of {len(found)} questions.")
+    writers = {
+        (row["doc_id"], page["page"]): page["writer"]
+        for row in rows
+        if row["method"] == "latex-model"
+        for step in row["steps"]
+        for page in step["output"].get("latex", [])
+    }
+    print(
+        f"The model's LaTeX passed on {[*writers.values()].count('model')} of {len(writers)} pages."
+    )
+
+
+def main(
+    folder: Path,
+    results: Path,
+    method: Annotated[list[str] | None, typer.Option(help="All of them by default.")] = None,
+    model: str | None = None,
+    questions: int = 20,
+    seed: int = 0,
+):
+    benchmark = MMLongBenchDoc([folder / "samples.json"])
+    with results.open("a+", buffering=1) as file:
+        file.seek(0)
+        rows = [*map(json.loads, file)]
+        done = {(row["method"], row["question"]) for row in rows}
+        records = sample(benchmark, questions, seed)
+        for row in ask_all(benchmark, records, method or [*METHODS], model, done):
+            print(json.dumps(row), file=file)
+            rows.append(row)
+    show(benchmark, rows)
+
+
+if __name__ == "__main__":
+    typer.run(main)
