@@ -1,15 +1,17 @@
 """Reads many files, or many pages, on all cores."""
 
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import chain, groupby, islice
 from pathlib import Path
 
-from tablereason.errors import InputError
+from tablereason.errors import InputError, TableReasonError
 from tablereason.reading.document import Document, Options
 from tablereason.reading.joining import PageTables, join_pages
 from tablereason.reading.ocr import set_threads
@@ -17,6 +19,7 @@ from tablereason.reading.sources import open_document
 from tablereason.tables import Table
 
 _PAGES_PER_TASK = 4
+_TASKS_AHEAD = 4  # for each worker; results must not pile up behind a slow reader of the output
 
 Outcome = list[PageTables | InputError]
 
@@ -29,6 +32,15 @@ class FileResult:
     """For the whole file, or for single pages beside the tables of the others."""
 
 
+@dataclass(frozen=True)
+class _Task:
+    number: int
+    """The file's place in the list, which may name it twice."""
+    file: str
+    pages: Sequence[int] | None
+    options: Options
+
+
 def read_files(
     files: Sequence[str],
     pages: Sequence[int] | None = None,
@@ -36,73 +48,89 @@ def read_files(
     jobs: int | None = None,
 ) -> Iterator[FileResult]:
     """One result for each file, in order. A bad file or page does not stop the others."""
-    options, jobs = options or Options(), jobs or _core_count()
-    plans = [_plan(file, pages, options, jobs) for file in files]
-    n_shared = sum(len(plan.tasks) for plan in plans if plan.is_shared)
-    with ExitStack() as stack:
-        stack.callback(_open.cache_clear)
-        if jobs > 1 and n_shared > 1:
-            pool = ProcessPoolExecutor(min(jobs, n_shared), initializer=partial(set_threads, 1))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            for plan in plans:
-                plan.submit(pool, options)
-        plans.reverse()
-        while plans:  # so that each file's tables are freed once they are handed over
-            yield plans.pop().result(options)
+    jobs = jobs or _core_count()
+    whole = (_Task(number, file, pages, options or Options()) for number, file in enumerate(files))
+    tasks = (part for task in whole for part in _split(task, jobs, len(files)))
+    first = list(islice(tasks, jobs))
+    run = partial(_in_workers, jobs=len(first)) if len(first) > 1 else _in_this_process
+    try:
+        for (_, file), done in groupby(
+            run(chain(first, tasks)), lambda d: (d[0].number, d[0].file)
+        ):
+            found = [item for _, outcome in done for item in outcome]
+            tables = join_pages(item for item in found if isinstance(item, PageTables))
+            errors = {str(item): item for item in found if isinstance(item, InputError)}
+            yield FileResult(file, tables, list(errors.values()))
+    finally:
+        _open.cache_clear()
 
 
-@dataclass
-class _Plan:
-    file: str
-    tasks: list[Sequence[int] | None] = field(default_factory=list)
-    is_shared: bool = False
-    error: InputError | None = None
-    futures: list[Future[Outcome]] = field(default_factory=list)
+def _split(task: _Task, jobs: int, n_files: int) -> list[_Task]:
+    """A file of many pages is shared out. A workbook is not: each worker would unpack it again."""
+    try:
+        if jobs == 1 or not Path(task.file).is_file():
+            return [task]
+        document = _open(task.file, task.options)
+        chosen = _existing(document, task.pages) if document.has_picture else []
+    except InputError:  # reading it will say so in its turn
+        return [task]
+    size = max(1, min(_PAGES_PER_TASK, len(chosen) * n_files // jobs))
+    parts = (chosen[start : start + size] for start in range(0, len(chosen), size))
+    return [replace(task, pages=part) for part in parts] or [task]
 
-    def submit(self, pool: Executor, options: Options) -> None:
-        if self.is_shared:
-            self.futures = [pool.submit(_read, self.file, task, options) for task in self.tasks]
 
-    def result(self, options: Options) -> FileResult:
-        if self.error:
-            return FileResult(self.file, errors=[self.error])
+def _in_this_process(tasks: Iterable[_Task]) -> Iterator[tuple[_Task, Outcome]]:
+    return ((task, _read(task)) for task in tasks)
+
+
+def _in_workers(tasks: Iterable[_Task], jobs: int) -> Iterator[tuple[_Task, Outcome]]:
+    waiting: deque[tuple[_Task, Callable[[], Outcome]]] = deque()
+    pool = ProcessPoolExecutor(jobs, initializer=partial(set_threads, 1))
+
+    def submit(task: _Task) -> Callable[[], Outcome]:
+        if Path(task.file).is_file():  # a worker does not have this process's pipes
+            with suppress(BrokenProcessPool):
+                return pool.submit(_read, task).result
+        return partial(_read, task)
+
+    def finish() -> tuple[_Task, Outcome]:
+        task, result = waiting.popleft()
         try:
-            outcomes = [future.result() for future in self.futures]
+            return task, result()
         except BrokenProcessPool:  # a worker was killed, as a rule for want of memory
-            error = InputError(f"A worker died before {self.file} was read. Try --jobs 1.")
-            return FileResult(self.file, errors=[error])
-        outcomes = outcomes or [_read(self.file, task, options) for task in self.tasks]
-        found = [item for outcome in outcomes for item in outcome]
-        tables = join_pages(item for item in found if isinstance(item, PageTables))
-        errors = {str(item): item for item in found if isinstance(item, InputError)}
-        return FileResult(self.file, tables, list(errors.values()))
+            return task, [InputError(f"A worker died before {task.file} was read. Try --jobs 1.")]
 
-
-def _plan(file: str, pages: Sequence[int] | None, options: Options, jobs: int) -> _Plan:
     try:
-        # A pipe can be read only once, and a sheet's cells take longer to send than to read.
-        if not Path(file).is_file() or not (document := _open(file, options)).has_picture:
-            return _Plan(file, [pages])
-        chosen = _existing(document, pages)
-    except InputError as error:
-        return _Plan(file, error=error)
-    size = max(1, min(_PAGES_PER_TASK, len(chosen) // jobs))
-    return _Plan(file, [chosen[i : i + size] for i in range(0, len(chosen), size)], is_shared=True)
+        for task in tasks:
+            waiting.append((task, submit(task)))
+            if len(waiting) > _TASKS_AHEAD * jobs:
+                yield finish()
+        while waiting:
+            yield finish()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _read(file: str, pages: Sequence[int] | None, options: Options) -> Outcome:
-    try:
-        document = _open(file, options)
-        chosen = _existing(document, pages)
-    except InputError as error:
-        return [error]
+def _read(task: _Task) -> Outcome:
     outcome: Outcome = []
-    for page in chosen:
-        try:
-            outcome.append(document.page_tables(page))
-        except InputError as error:
-            outcome.append(error)
+    with _noting_failure(task.file, outcome):
+        document = _open(task.file, task.options)
+        for page in _existing(document, task.pages):
+            with _noting_failure(f"page {page} of {task.file}", outcome):
+                outcome.append(document.page_tables(page))
     return outcome
+
+
+@contextmanager
+def _noting_failure(what: str, outcome: Outcome) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        outcome.append(error)
+    except TableReasonError:  # every other file would fail alike
+        raise
+    except Exception as error:
+        outcome.append(InputError(f"Reading {what} failed with {error!r}. Please report this."))
 
 
 def _existing(document: Document, pages: Sequence[int] | None) -> list[int]:

@@ -95,5 +95,5 @@ def tidy(text: str) -> str:
 
 def with_raised(text: str, superscript: str) -> str:
     """Keeps a footnote's number or an exponent from reading as one more digit: 12³, not 123."""
-    is_ambiguous = text[-1:].isdecimal() and re.match(r"[-+−]?\d", superscript)
+    is_ambiguous = text[-1:].isdigit() and re.match(r"[-+−]?\d", superscript)
     return text + (superscript.translate(_RAISED) if is_ambiguous else superscript)

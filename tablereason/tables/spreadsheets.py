@@ -20,7 +20,10 @@ _EXCEL_MAX_ROWS, _EXCEL_MAX_COLS, _EXCEL_MAX_CHARACTERS = 1_048_576, 16_384, 32_
 
 def write_csv(table: Table) -> str:
     buffer = StringIO()
-    rows = ([f"'{t}" if _FORMULA.match(t) else t for t in row] for row in table.to_rows())
+    rows = (
+        [f"'{text}" if not text[:1].isalnum() and _FORMULA.match(text) else text for text in row]
+        for row in table.to_rows()
+    )
     csv.writer(buffer, lineterminator="\n").writerows(rows)
     return buffer.getvalue()
 
@@ -56,7 +59,10 @@ def _write_sheet(table: Table, sheet: Any) -> None:
     from openpyxl.worksheet.cell_range import CellRange
 
     def as_text(text: str) -> Any:
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", text))
+        text = ILLEGAL_CHARACTERS_RE.sub("", text)
+        if not text.startswith(("=", "#")):
+            return text
+        cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"  # openpyxl would store "=1+1" as a formula and "#N/A" as an error
         return cell
 

@@ -4,7 +4,9 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from tablereason.tables import Table
 
 _MAX_BOXED_CELLS = 5000  # rich needs seconds for more
+_CELLS_PER_PIECE = 1000
 _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")  # a file must not drive the terminal
 
 
@@ -103,16 +106,27 @@ def _encoded(tables: Iterable["Table"], format: Format, is_terminal: bool) -> It
             yield buffer.getvalue()
         return
     for index, table in enumerate(tables):
-        if format is Format.json:
-            text = json.dumps(table.to_dict(), ensure_ascii=False)
-        else:
-            text = (
-                _boxed(table, is_terminal)
-                if format is Format.table
-                else getattr(table, f"to_{format}")()
-            )
-            text = ("\n" if index else "") + text.removesuffix("\n")
-        yield f"{_CONTROL.sub('�', text) if is_terminal else text}\n".encode(errors="replace")
+        if index and format is not Format.json:
+            yield b"\n"
+        for text in _json(table) if format is Format.json else _text(table, format, is_terminal):
+            yield (_CONTROL.sub("�", text) if is_terminal else text).encode(errors="replace")
+
+
+def _json(table: "Table") -> Iterator[str]:
+    """One line, in pieces: a large sheet's records take three times its own memory."""
+    dump = partial(json.dumps, ensure_ascii=False)
+    yield dump(replace(table, cells=[]).to_dict()).removesuffix("]}")
+    for start in range(0, len(table.cells), _CELLS_PER_PIECE):
+        piece = replace(table, cells=table.cells[start : start + _CELLS_PER_PIECE])
+        yield (", " if start else "") + dump(piece.to_dict()["cells"])[1:-1]
+    yield "]}\n"
+
+
+def _text(table: "Table", format: Format, is_terminal: bool) -> list[str]:
+    text = (
+        _boxed(table, is_terminal) if format is Format.table else getattr(table, f"to_{format}")()
+    )
+    return [text.removesuffix("\n"), "\n"]
 
 
 def _boxed(table: "Table", is_terminal: bool) -> str:

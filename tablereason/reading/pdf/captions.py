@@ -1,6 +1,7 @@
 """A table's title and notes, which are not among its rows."""
 
 import re
+from itertools import takewhile
 
 from tablereason.reading.pdf.page import Word
 from tablereason.reading.pdf.phrases import TextLine, into_lines, wording
@@ -13,6 +14,7 @@ CAPTION = re.compile(
 )
 _NOTE = re.compile(r"(?i)(?:notes?|sources?)\s*[:.]|[*†‡]")
 _NOTE_MARK = re.compile(r"(?i)(?:notes?|sources?):|[*†‡]+")
+_SENTENCE_END = re.compile(r"(?<=[a-z\d)]{2}\.) (?=[A-Z])")
 _MAX_CAPTION_LINES = 4
 _MAX_HEADING_WORDS = 14
 
@@ -67,29 +69,45 @@ def trim(lines: list[TextLine], rules: Rules) -> tuple[list[TextLine], str | Non
     return lines[start:end], title or None
 
 
-def title_above(box: BBox, words: list[Word], others: list[BBox]) -> str | None:
-    """A numbered caption just above or below the table, else a short heading right above it."""
+def find_title(box: BBox, words: list[Word], others: list[BBox], taken: list[str]) -> str | None:
+    """A numbered caption just above or below the table, else the heading or sentence above.
+
+    `taken` are the titles of the tables higher up, whose captions may stand right above this one.
+    """
     beside = [word for word in words if box[0] - 6 * word.size < word.x < box[2] + 6 * word.size]
-    ceiling = max(
-        (
-            other[3]
-            for other in others
-            if other[3] <= box[1] and other[0] < box[2] and other[2] > box[0]
-        ),
-        default=0,
-    )
+    stacked = [other for other in others if other[0] < box[2] and other[2] > box[0]]
+    ceiling = max((other[3] for other in stacked if other[3] <= box[1]), default=0)
+    floor = min((other[1] for other in stacked if other[1] >= box[3]), default=float("inf"))
     above = _paragraph(into_lines(w for w in beside if ceiling < w.y < box[1])[::-1], box[1])
     texts = [wording(line) for line in reversed(above)]
     start = next((index for index, text in enumerate(texts) if CAPTION.match(text)), None)
-    if start is not None:
+    if start is not None and not any(texts[start] in title for title in taken):
         return " ".join(texts[start:])
-    below = _paragraph(into_lines(word for word in beside if word.y > box[3]), box[3])
+    below = _paragraph(into_lines(word for word in beside if box[3] < word.y < floor), box[3])
+    below = list(takewhile(lambda line: abs(line[0].size - below[0][0].size) < 0.5, below))
     caption = " ".join(map(wording, below))
-    heads_another = below and any(0 < o[1] - below[-1][0].y < 3 * below[-1][0].size for o in others)
-    if CAPTION.match(caption) and not heads_another:
+    if CAPTION.match(caption) and below[0][0].top - box[3] < 2 * (floor - below[-1][0].bottom):
         return caption
-    is_heading = above and len(above[0]) <= _MAX_HEADING_WORDS and not texts[-1].endswith(".")
-    return texts[-1] if is_heading and (len(above) == 1 or above[0][0].is_bold) else None
+    return None if start is not None else _heading(above, box) or _lead_in(" ".join(texts))
+
+
+def _heading(lines: list[TextLine], box: BBox) -> str | None:
+    """Short lines, from the table upwards, that are bold, centred or alone."""
+
+    def is_heading(line: TextLine) -> bool:
+        left, right = line[0].left, line[-1].right
+        is_centred = abs(left + right - box[0] - box[2]) / 2 < line[0].size < (left - box[0]) / 4
+        is_short = len(line) <= _MAX_HEADING_WORDS and not line[0].text[0].islower()
+        is_alone = len(lines) == 1 and not line[-1].text.endswith(".")
+        return is_short and (line[0].is_bold or is_centred or is_alone)
+
+    return " ".join(map(wording, reversed(list(takewhile(is_heading, lines))))) or None
+
+
+def _lead_in(paragraph: str) -> str | None:
+    """The sentence that announces the table; it often names the unit."""
+    sentence = _SENTENCE_END.split(paragraph)[-1]
+    return sentence if sentence.endswith(":") and sentence[0].isupper() else None
 
 
 def _paragraph(lines: list[TextLine], edge: float) -> list[TextLine]:

@@ -6,6 +6,7 @@ from typing import Any
 from tablereason.reading.boxes import grown, union
 from tablereason.reading.pdf.page import Graphics, Word
 from tablereason.tables import BBox
+from tablereason.tables.layout import with_raised
 
 _ASCENT = 0.8  # of the font size; the fonts' own figures are often wrong
 _WORD_GAP = 0.3  # of the font size
@@ -43,7 +44,12 @@ def _line_words(line: Any) -> list[Word]:
             if char["c"].isspace() or index in leaders:
                 word = None
             elif word and left - word.right < _WORD_GAP * size and right > word.left - size:
-                word.text += char["c"]
+                is_raised = (
+                    size < 0.9 * word.size and char["origin"][1] < word.bottom - word.size / 3
+                )
+                word.text = (
+                    with_raised(word.text, char["c"]) if is_raised else word.text + char["c"]
+                )
                 word.left, word.right = min(word.left, left), max(word.right, right)
             else:
                 top = char["origin"][1] - _ASCENT * size

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from tablereason.reading.boxes import area, grown, holds_middle, share_inside, union
 from tablereason.reading.joining import CONTINUED, PageTables, place
-from tablereason.reading.pdf.captions import title_above, trim
+from tablereason.reading.pdf.captions import find_title, trim
 from tablereason.reading.pdf.grid import build_table
 from tablereason.reading.pdf.likeness import is_plain_grid, is_plausible, suggests_table
 from tablereason.reading.pdf.page import Page, Word
@@ -20,6 +20,7 @@ Regions = Callable[[], list[BBox]]
 Found = dict[BBox, Table]
 
 _MARGIN = 0.11  # of a page's height: room for a running head or foot
+_MAX_RUNNING_WORDS = 18
 _BORDER = 8  # points inside a frame that still belong to its outline
 _SECTION_GAP = 30  # points between two parts of one table
 
@@ -112,17 +113,23 @@ def _placed(tables: list[Table], page: Page, number: int) -> PageTables:
     by_box = {table.bbox: table for table in tables if table.bbox}
     boxes = sorted(by_box, key=lambda box: (box[1], box[0]))
     found = PageTables(number, [by_box[box] for box in boxes])
-    for box, table in by_box.items():
-        table.title = table.title or title_above(box, page.words, boxes)
+    for box, table in zip(boxes, found.tables, strict=True):
+        taken = [other.title for other in found.tables if other.title]
+        table.title = table.title or find_title(box, page.words, boxes, taken)
         place(table, number, page.as_shown)
     if boxes:
-        above = _text_between(page, _MARGIN * page.height, boxes[0][1])
-        found.opens_page = above in (found.tables[0].title or "")
-        found.closes_page = not _text_between(page, boxes[-1][3], (1 - _MARGIN) * page.height)
+        found.opens_page = _text_between(page, 0, boxes[0][1]) in (found.tables[0].title or "")
+        found.closes_page = not _text_between(page, boxes[-1][3], page.height)
     return found
 
 
 def _text_between(page: Page, top: float, bottom: float) -> str:
-    """Without page numbers, and remarks that a table is continued."""
-    texts = map(wording, into_lines(word for word in page.words if top < word.y < bottom))
-    return " ".join(text for text in texts if not text.isdigit() and not CONTINUED.search(text))
+    """Without running heads and feet, page numbers, and remarks that a table is continued."""
+    texts = []
+    for line in into_lines(word for word in page.words if top < word.y < bottom):
+        text = wording(line)
+        is_in_margin = abs(line[0].y / page.height - 0.5) > 0.5 - _MARGIN
+        is_running = is_in_margin and len(line) <= _MAX_RUNNING_WORDS and not text.endswith(":")
+        if not (is_running or text.isdigit() or CONTINUED.search(text)):
+            texts.append(text)
+    return " ".join(texts)

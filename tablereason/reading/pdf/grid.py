@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tablereason.reading.boxes import union
-from tablereason.reading.header_rows import is_figure
 from tablereason.reading.pdf.columns import find_columns
 from tablereason.reading.pdf.page import Word
 from tablereason.reading.pdf.phrases import TextLine, wording
-from tablereason.reading.pdf.rows import Row, find_rows
+from tablereason.reading.pdf.rows import Row, find_rows, is_wrapped
 from tablereason.reading.pdf.rules import Rules
 from tablereason.reading.pdf.spans import Columns, heading_spans
 from tablereason.tables import BBox, Cell, Table
@@ -78,7 +77,7 @@ class _Grid:
         return Table(cells, len(ys) - 1, len(xs) - 1, self._n_header_rows, bbox=bbox)
 
     def _row_edge(self, above: Row, below: Row) -> float:
-        between = self._rules.level[above.band : below.band]
+        between = self._rules.level[above.last_band : below.band]
         longest = max(between, key=lambda rule: rule.end - rule.start, default=None)
         return longest.at if longest else (above.bottom + below.top) / 2
 
@@ -88,6 +87,8 @@ class _Grid:
         spans = list(row.spans)
         if index < self._n_header_rows - 1:
             spans += heading_spans(row, self._rows[index + 1], self._columns)
+        elif index and is_header and self._is_remark_on_all(row):
+            spans = [range(1, len(self._columns))]
         joined = {col for span in spans for col in span[1:]}  # to the column before
         patches: list[_Patch] = []
         for col in range(len(self._xs) - 1):
@@ -105,12 +106,19 @@ class _Grid:
                 patches.append(_Patch(range(index, index + 1), range(col, col + 1), list(phrases)))
         return patches
 
+    def _is_remark_on_all(self, row: Row) -> bool:
+        """Such as "(in millions)", centred below the names of the columns."""
+        first, *others = row.phrases
+        left, right = self._xs[1], self._xs[-1]
+        is_centred = abs(first.x - (left + right) / 2) < (right - left) / 7
+        return not others and first.text.startswith("(") and is_centred
+
     def _is_ruled_in_header(self, col: int) -> bool:
         return self._columns.is_ruled(col, self._rows[self._n_header_rows - 1].phrases[0].y)
 
     def _merges_down(self, upper: _Patch, lower: _Patch) -> bool:
         index = lower.rows.start
-        between = self._rules.level[self._rows[index - 1].band : self._rows[index].band]
+        between = self._rules.level[self._rows[index - 1].last_band : self._rows[index].band]
         x = (self._xs[lower.columns.start] + self._xs[lower.columns.stop]) / 2
         if any(rule.start < x < rule.end for rule in between):
             return False
@@ -120,5 +128,4 @@ class _Grid:
             return False
         if not (upper.phrases and lower.phrases):
             return True
-        last, first = upper.phrases[-1], lower.phrases[0]
-        return first.top - last.bottom < last.size / 2 and not is_figure(first.text)
+        return is_wrapped(upper.phrases[-1], lower.phrases[0])

@@ -17,6 +17,7 @@ _LIST_MARKER = re.compile(r"[(\[]?\w{1,2}[.)\]]|\W")
 _ALIGNED = 2  # points
 _INDENT = 25  # points
 _NEARBY_LINES = 8
+_MANY_CELLS = 3  # after a line's first
 
 
 def suggests_table(lines: list[TextLine], ruled: list[BBox]) -> bool:
@@ -33,6 +34,8 @@ def suggests_table(lines: list[TextLine], ruled: list[BBox]) -> bool:
         ]
         for line in lines
     ]
+    if any(min(len(a), len(b)) >= _MANY_CELLS for a, b in pairwise(cells)):
+        return True  # a header and a single row need not be aligned alike
     n_aligned = 0
     for index, phrases in enumerate(cells):
         above = [phrase for line in cells[max(0, index - _NEARBY_LINES) : index] for phrase in line]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import pairwise
+from unicodedata import normalize
 
 from tablereason.reading.header_rows import is_figure
 from tablereason.reading.pdf.page import Word
@@ -15,6 +15,7 @@ TextLine = list[Word]
 _SAME_LINE = 0.45
 _PHRASE_GAP = 0.7  # a typewriter's space is 0.6
 _FIGURE_GAP = 0.35
+_FAR_APART = 4
 
 BULLET = re.compile(r"[•◦▪■□●○‣·►➢]")
 _OPENS_AMOUNT = re.compile(r"\(?[$€£¥]|\(")
@@ -40,9 +41,11 @@ def into_phrases(words: Iterable[Word], rules: Rules) -> list[TextLine]:
     lines = []
     for line in into_lines(words):
         phrases = [replace(line[0])]
-        for before, word in pairwise(line):
+        for before, word, after in zip(line, line[1:], [*line[2:], None], strict=False):
             phrase = phrases[-1]
-            if _belong_together(phrase, before, word, rules):
+            if not _opens_next(before, word, after) and _belong_together(
+                phrase, before, word, rules
+            ):
                 is_tight = word.left - before.right < word.size / 10 or (
                     _CLOSES_AMOUNT.fullmatch(word.text) and word.left - before.right > word.size
                 )
@@ -57,8 +60,18 @@ def into_phrases(words: Iterable[Word], rules: Rules) -> list[TextLine]:
     return lines
 
 
+def _opens_next(before: Word, sign: Word, after: Word | None) -> bool:
+    """Accounts set a dollar sign at the left edge of its column, close to the figure before."""
+    if after is None or sign.text not in ("$", "£"):
+        return False
+    is_set_off = is_figure(before.text) or after.left - sign.right > _PHRASE_GAP * sign.size
+    return is_set_off and (is_figure(after.text) or after.text in "-–—")
+
+
 def _belong_together(phrase: Word, before: Word, word: Word, rules: Rules) -> bool:
     gap = (word.left - before.right) / max(word.size, before.size)
+    if gap > _FAR_APART and not _OPENS_AMOUNT.fullmatch(phrase.text):
+        return False
     if gap > 0.15 and parts(rules.upright, before.right - 1, word.left + 1, word.y):
         return False
     # Accounts set the currency sign at the left edge of its column.
@@ -69,13 +82,14 @@ def _belong_together(phrase: Word, before: Word, word: Word, rules: Rules) -> bo
     if _CLOSES_AMOUNT.fullmatch(word.text) and is_figure(phrase.text):
         return gap < 1.5
     if BULLET.fullmatch(phrase.text):
-        return gap < 4 and not BULLET.fullmatch(word.text)
-    are_decimals = all(
-        is_figure(text) and re.search(r"\d[.,]\d", text) for text in (before.text, word.text)
-    )
-    return gap < (_FIGURE_GAP if are_decimals else _PHRASE_GAP)
+        return not BULLET.fullmatch(word.text)
+    return gap < _FIGURE_GAP or (gap < _PHRASE_GAP and not _are_decimals(before.text, word.text))
+
+
+def _are_decimals(*texts: str) -> bool:
+    return all(is_figure(text) and re.search(r"\d[.,]\d", text) for text in texts)
 
 
 def wording(phrases: Iterable[Word]) -> str:
     text = "\n".join(" ".join(phrase.text for phrase in line) for line in into_lines(phrases))
-    return _BREAK_AFTER_HYPHEN.sub("", text).replace("\n", " ")
+    return normalize("NFC", _BREAK_AFTER_HYPHEN.sub("", text).replace("\n", " "))

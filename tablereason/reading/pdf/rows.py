@@ -13,6 +13,7 @@ from tablereason.reading.pdf.phrases import BULLET, TextLine
 from tablereason.reading.pdf.rules import Rules
 
 _MAX_HEADER_LINES = 8
+_FOOTNOTE_MARK = re.compile(r"\(\d\)")
 _UNFINISHED = re.compile(r"(?:[,/&]|\w-|\b(?:and|or|of|the|for|to|in|by|with|on|from))$")
 
 
@@ -25,6 +26,7 @@ class Row:
     """The columns of each phrase that crosses a boundary."""
     band: int = 0
     """Counts the level rules above it."""
+    last_band: int = 0
 
     @property
     def phrases(self) -> list[Word]:
@@ -44,14 +46,17 @@ class Row:
 
     @property
     def has_data(self) -> bool:
-        values = [col for col in self.figure_columns if not is_year(self.cells[col][0].text)]
+        texts = (self.cells[col][0].text for col in self.figure_columns)
+        values = [text for text in texts if not is_year(text)]
+        if len(values) == 1 < len(self.cells) - 1 and _FOOTNOTE_MARK.fullmatch(values[0]):
+            return False
         return bool(values) and (0 in self.cells or len(values) > 1)
 
     def __add__(self, other: "Row") -> "Row":
         cells = {
             c: self.cells.get(c, []) + other.cells.get(c, []) for c in self.cells | other.cells
         }
-        return Row(cells, self.spans + other.spans, self.band)
+        return Row(cells, self.spans + other.spans, self.band, other.last_band)
 
 
 def find_rows(
@@ -72,7 +77,29 @@ def find_rows(
         has_labels = sum(0 in row.cells for row in rows) > 1
         is_stacked = n_with_figures > 1 and (has_labels or not all(map(_is_in_brackets, rows[1:])))
         body += _paragraph_rows(band) if is_boxed and not (is_whole_body or is_stacked) else rows
-    return header + body, len(header)
+    return header + (_without_false_breaks(body, rules) if is_boxed else body), len(header)
+
+
+def _without_false_breaks(rows: list[Row], rules: Rules) -> list[Row]:
+    """A rule beside wrapped text, such as the edge of a label's shading, starts no row."""
+    kept = rows[:1]
+    for row in rows[1:]:
+        above = kept[-1]
+        between = rules.level[above.last_band : row.band]
+        if between and all(
+            col in above.cells
+            and is_wrapped(above.cells[col][-1], first)
+            and not any(rule.start < first.x < rule.end for rule in between)
+            for col, (first, *_) in row.cells.items()
+        ):
+            kept[-1] += row
+        else:
+            kept.append(row)
+    return kept
+
+
+def is_wrapped(above: Word, below: Word) -> bool:
+    return below.top - above.bottom < above.size / 2 and not is_figure(below.text)
 
 
 def _is_in_brackets(row: Row) -> bool:
@@ -93,7 +120,8 @@ def _paragraph_rows(band: list[Row]) -> list[Row]:
 
 
 def _as_row(line: TextLine, boundaries: list[float], levels: list[float]) -> Row:
-    row = Row(band=bisect(levels, median(phrase.y for phrase in line)))
+    band = bisect(levels, median(phrase.y for phrase in line))
+    row = Row(band=band, last_band=band)
     for phrase in line:
         columns = columns_of(phrase, boundaries)
         row.cells.setdefault(columns.start, []).append(phrase)
@@ -136,7 +164,9 @@ def _header_rows(lines: list[Row]) -> list[Row]:
 
 
 def _changes_level(above: Row, below: Row) -> bool:
-    is_apart = below.top - above.bottom > 0.7 * below.phrases[0].size
+    upper, lower = above.phrases[-1], below.phrases[-1]
+    is_restyled = upper.size > 1.1 * lower.size or upper.is_bold > lower.is_bold
+    is_apart = below.top - above.bottom > 0.7 * lower.size or is_restyled
     if is_apart and 0 < len(above.cells.keys() - {0}) <= len(below.cells.keys() - {0}) / 2:
         return True
     return any(
@@ -197,7 +227,8 @@ class _Wrapping:
         if label[-1].text.endswith(":") or label[-1].is_bold != next_label.is_bold:
             return False
         if len(shared) > 1:
-            return (is_tight and overflows) or (_reads_on(label, next_label) and overflows)
+            is_new_entry = next_label.text[0].isupper() and label[-1].text[-1].isalpha()
+            return overflows and (is_tight or (_reads_on(label, next_label) and not is_new_entry))
         return reads_on or (is_tight and (overflows or len(line.cells) == 1))
 
     def _overflows(self, col: int, above: Word, below: Word) -> bool:
