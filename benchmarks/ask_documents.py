@@ -53,12 +53,16 @@ def timed(reasoner, request):
     return answer, error, time.process_time() - started
 
 
+def bare_reasoner(model):
+    return TableReasoner(model, "direct", cache=False, max_tokens=1)
+
+
 def image_seconds(model, request):
     """The embedded model keeps a page's image for the next call, so one method would pay for all.
 
     This pays for it beforehand; each method that shows the image is then charged the same.
     """
-    reasoner = TableReasoner(model, "direct", cache=False, max_tokens=1)
+    reasoner = bare_reasoner(model)
     first, again = (timed(reasoner, request)[2] for _ in range(2))
     return first - again
 
@@ -68,20 +72,18 @@ def ask_all(benchmark, records, methods, model, done):
         name: TableReasoner(model, METHODS[name][0], options=METHODS[name][1], cache=False)
         for name in methods
     }
-    images = {}
+    seen = set()
     for record in records:
         if not (missing := [name for name in methods if (name, record["question"]) not in done]):
             continue
         item = benchmark.item(record)
         (page,) = choose_pages(open_document(item.source), record["question"], 1).pages
         request = {"source": item.source, "question": record["question"], "pages": [page]}
-        if not images:  # loads the model
-            image_seconds(model, {"source": b"a,b\n1,2", "question": "What is a?"})
-        if (item.source, page) not in images:
-            images[item.source, page] = image_seconds(model, request)
-            shared = images[item.source, page]
-        else:
-            shared = 0  # a method of its own would have kept the image too
+        if not seen:  # loads the model
+            timed(bare_reasoner(model), {"source": b"a,b\n1,2", "question": "What is a?"})
+        is_shared = len(missing) > 1 and (item.source, page) not in seen
+        shared = image_seconds(model, request) if is_shared else 0
+        seen.add((item.source, page))
         for name in missing:
             answer, error, seconds = timed(reasoners[name], request)
             yield (

@@ -26,9 +26,10 @@ def choose_pages(
     named = document.select(pages) if pages is not None else []
     if document.n_pages == 1:
         return Choice([1], [])
+    notes: list[str] = []
     if 0 < len(named) <= _MOST_KEPT_IN_ORDER:
         damaged, textless = _faults(document, named)
-        chosen, notes = [page for page in named if page not in damaged], []
+        chosen = [page for page in named if page not in damaged]
     else:
         from tablereason.retrieval.index import index_of
 
