@@ -82,7 +82,6 @@ class BatchWorker(Worker):
 
     def take_in(self, files: Iterable[str | os.PathLike[str]]) -> list[str]:
         """Keeps the results, removes the last round's requests, and gives notes for the user."""
-        failed = 0
         for file in map(Path, files):
             if not file.is_file():
                 raise InputError(f"There is no file {file}. Check the path.")
@@ -91,11 +90,15 @@ class BatchWorker(Worker):
                     raise InputError(f"{file} holds no batch results. Give the output file.")
                 if body := _final_body(line):
                     self._results[line["custom_id"]] = json.dumps(body)
-                else:
-                    failed += 1
+        lacking = 0
         for file in self._folder.glob("requests-[0-9][0-9][0-9][0-9].jsonl"):
+            lacking += sum(line["custom_id"] not in self._results for line in read_lines(file))
             file.unlink()
-        return [f"{failed} requests failed or expired, and are written again."] if failed else []
+        note = (
+            f"{lacking} requests of the last round have no result and are written again. "
+            "If their results are still to come, wait for those, or they are paid for twice."
+        )
+        return [note] if lacking else []
 
     async def row(self, job: Job) -> Record | None:
         _calls.set(calls := _Calls())

@@ -62,9 +62,11 @@ class AlignedRuns:
         self.items: dict[str, Aligned] = {}
         for dataset, group in by_dataset(runs[0].values()).items():
             shared = ([run[o.key] for run in runs] for o in group if all(o.key in r for r in runs))
-            if graded := [outcomes for outcomes in shared if main_metric(outcomes)]:
-                metric = main_metric([outcome for outcomes in graded for outcome in outcomes])
-                self.items[dataset] = [(metric or "", outcomes) for outcomes in graded]
+            if graded := [
+                (name, outcomes) for outcomes in shared if (name := main_metric(outcomes))
+            ]:
+                common = main_metric([outcome for _, outcomes in graded for outcome in outcomes])
+                self.items[dataset] = [(common or name, outcomes) for name, outcomes in graded]
         compared = sum(map(len, self.items.values()))
         if not compared:
             raise InputError("The runs share no item that has gold. Run them on the same items.")
@@ -73,11 +75,18 @@ class AlignedRuns:
             "lacks them."
             for name, run in zip(self.names, runs, strict=True)
             if len(run) > compared
+        ] + [
+            f"{name} took replies from the cache: its tokens count them, its time does not."
+            for name, run in zip(self.names, runs, strict=True)
+            if any(outcome.reused_replies for outcome in run.values())
         ]
 
     @cached_property
     def comparison(self) -> Comparison:
-        datasets = {name: self._compare(items) for name, items in self.items.items()}
+        datasets = {
+            name: self._compare(items, pooled=len({metric for metric, _ in items}) > 1)
+            for name, items in self.items.items()
+        }
         if len(datasets) > 1:
             everything = [item for items in self.items.values() for item in items]
             datasets[ALL] = self._compare(everything, pooled=True)
@@ -86,7 +95,7 @@ class AlignedRuns:
         runs = dict(zip(self.names, described, strict=True))
         return Comparison(runs=runs, datasets=datasets, notes=self.notes)
 
-    def _compare(self, items: Aligned, pooled: bool = False) -> DatasetComparison:
+    def _compare(self, items: Aligned, pooled: bool) -> DatasetComparison:
         def tally(metric: str, outcome: Outcome) -> Tally:
             return (
                 point(value_of(metric, outcome.grade[metric])) if pooled else outcome.grade[metric]

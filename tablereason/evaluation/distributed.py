@@ -1,10 +1,10 @@
 """The same run on Ray Data. Workers only answer; the driver alone writes the folder."""
 
-import asyncio
 import json
 import logging
 import math
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -17,10 +17,11 @@ from tablereason.errors import MissingExtraError, SetupError
 from tablereason.evaluation.plan import Job, Plan
 from tablereason.evaluation.records import Record
 from tablereason.evaluation.settings import Setup
-from tablereason.evaluation.worker import Worker, for_each
+from tablereason.evaluation.worker import Worker, for_each, wait_for
 
 # Rows reach the driver a block at a time, so a crash repeats at most a block for each worker.
 _JOBS_PER_LANE = 4
+_LOCAL_TOKEN = secrets.token_hex(32)  # one for the process, since Ray remembers the first
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
@@ -52,7 +53,6 @@ class _Actor:
     def __init__(self, setup: Setup, concurrency: int) -> None:
         self._setup, self._concurrency = setup, concurrency
         self._worker: Worker | None = None
-        self._loop = asyncio.Runner()  # one for all blocks, so that connections stay open
         self._stop: str | None = None
 
     def __call__(self, block: dict[str, str]) -> dict[str, str]:
@@ -67,7 +67,7 @@ class _Actor:
                 rows.append(await worker.row(Job.loads(job)))
 
             if not self._stop:
-                self._loop.run(for_each(block["jobs"].split("\n"), work, self._concurrency))
+                wait_for(for_each(block["jobs"].split("\n"), work, self._concurrency))
         except SetupError as error:
             self._stop = str(error)
         return {"result": json.dumps({"rows": rows, "stop": self._stop})}
@@ -90,7 +90,8 @@ def _connected() -> Iterator[Any]:
             # Without this file a new head node asks the clouds' metadata services where it is.
             Path(home, "ray_bootstrap_config.yaml").write_text("{}")
             workers_home = {"env_vars": {"HOME": str(Path.home())}}
-            with _variable("HOME", home):
+            # Ray would put its token in that home, where the workers do not look.
+            with _variable("HOME", home), _variable("RAY_AUTH_TOKEN", _LOCAL_TOKEN):
                 ray.init(address, include_dashboard=False, runtime_env=workers_home, **_QUIET)
         else:
             ray.init(address, **_QUIET)

@@ -59,7 +59,7 @@ def estimate(
         reasoner = setup.reasoner(needs_key=False)
         with closing(Plan(setup.benchmark, Selection(tasks, datasets, limit, seed))) as plan:
             if out:
-                RunFolder(out).check(setup.settings(reasoner))
+                RunFolder(out).check(setup.settings(reasoner), setup.benchmark.folder)
                 resume(RunFolder(out), plan)
             counts = Counter(job.item.dataset for job in plan.pending())
             usable = sum(map(_is_usable, plan.pending()))

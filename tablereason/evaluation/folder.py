@@ -56,15 +56,21 @@ class RunFolder:
         with held:
             yield
 
-    def check(self, settings: dict[str, Any]) -> None:
-        """Refuses to add to answers that other settings gave."""
-        if all(row["error"] for row in self.rows()):
+    def check(self, settings: dict[str, Any], dataset: Path) -> None:
+        """Refuses to add to answers that other settings or another folder's files gave."""
+        has_answers = not all(row["error"] for row in self.rows())
+        # A run.json without answers is read too, since it may be another program's.
+        manifest = self.manifest() if has_answers or self._manifest.exists() else {}
+        if not has_answers:
             return
-        earlier = self.manifest()["settings"]
-        if changes := [name for name in settings if settings[name] != earlier.get(name)]:
-            listed = "; ".join(f"{name} was {earlier.get(name)}" for name in changes)
+        earlier = manifest["settings"]
+        changes = [f"{n} was {earlier.get(n)}" for n in settings if settings[n] != earlier.get(n)]
+        before = Path(manifest["dataset"])
+        if before.exists() and not before.samefile(dataset):
+            changes.append(f"the dataset was in {before}")  # if it is gone, it has been moved
+        if changes:
             raise SetupError(
-                f"{self.path} holds a run with other settings ({listed}). "
+                f"{self.path} holds a run with other settings ({'; '.join(changes)}). "
                 "Use the same ones to resume it, or another --out."
             )
 

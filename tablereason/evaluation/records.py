@@ -2,13 +2,17 @@
 
 import csv
 import json
+import re
 from ast import literal_eval
 from collections.abc import Iterator
+from io import StringIO
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import IO, Any
 
 import ijson
+from charset_normalizer import from_path
 
 from tablereason.errors import InputError, MissingExtraError
 
@@ -17,6 +21,7 @@ Record = dict[str, Any]
 UNREADABLE = "unreadable"
 """The only field of a record that stands for a damaged one, and says what is wrong."""
 
+_CSV_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
 _LINES_ABOVE_HEADER = 20
 _PARQUET_ROWS = 16
 
@@ -25,6 +30,7 @@ def read_records(file: Path) -> Iterator[Record]:
     reader = _READERS.get(file.suffix.lower())
     if not reader:
         raise InputError(f"{file} is not a dataset. Give a file of type {', '.join(_READERS)}.")
+    number = 0
     try:
         for number, record in enumerate(reader(file), 1):
             problem = f"Record {number} of {file.name} is not a JSON object. Mend or remove it."
@@ -35,7 +41,7 @@ def read_records(file: Path) -> Iterator[Record]:
         raise InputError(f"{file} is not in UTF-8. Save it with that encoding.") from None
     except (ijson.JSONError, csv.Error, ValueError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
-        raise InputError(f"{file} is damaged ({cause}). Save or download it again.") from None
+        raise InputError(f"{file} is damaged after record {number} ({cause}). Mend it.") from None
 
 
 def as_list(value: Any) -> list[Any]:
@@ -56,14 +62,21 @@ def literal(text: str) -> Any:
         return None
 
 
+def field_name(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
 def _read_json(file: Path) -> Iterator[Any]:
-    with file.open("rb") as stream:
-        stream.seek(3 if stream.read(3) == b"\xef\xbb\xbf" else 0)
-        yield from ijson.items(stream, "item", use_float=True)
-
-
-def _read_jsonl(file: Path) -> Iterator[Any]:
-    with file.open(encoding="utf-8-sig") as stream:
+    """One list, or an object on each line, whichever the file is called."""
+    with file.open("rb") as start:
+        encoding = json.detect_encoding(start.read(4))
+    with file.open(encoding=encoding) as stream:
+        is_list = stream.read(1024).lstrip().startswith("[")
+        stream.seek(0)
+        if is_list:
+            as_utf8 = SimpleNamespace(read=lambda size: stream.read(size).encode())
+            yield from ijson.items(as_utf8, "item", use_float=True)
+            return
         for line in filter(str.strip, stream):
             try:
                 yield json.loads(line)
@@ -72,19 +85,28 @@ def _read_jsonl(file: Path) -> Iterator[Any]:
 
 
 def _read_csv(file: Path) -> Iterator[Any]:
-    """The header is the line with a column called question, whatever its case and separator."""
-    with file.open(encoding="utf-8-sig", newline="") as stream:
-        for line in islice(stream, _LINES_ABOVE_HEADER):
-            for separator in ",;\t|":
-                names = [
-                    name.strip().lower()
-                    for name in next(csv.reader([line], delimiter=separator), [])
-                ]
-                if "question" in names:
-                    for cells in csv.reader(stream, delimiter=separator):
-                        if any(map(str.strip, cells)):
-                            yield _csv_record(names, cells)
-                    return
+    match = from_path(file, cp_isolation=_CSV_ENCODINGS).best()
+    if not match:
+        raise UnicodeError
+    stream = StringIO(str(match), newline="")
+    names, separator = _header(stream, file)
+    for cells in csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True):
+        if any(map(str.strip, cells)) and [*map(field_name, cells)] != names:
+            yield _csv_record(names, cells)
+
+
+def _header(stream: IO[str], file: Path) -> tuple[list[str], str]:
+    """The first line with a column called question beside others, and its separator."""
+    for line in islice(stream, _LINES_ABOVE_HEADER):
+        for separator in ",;\t|":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [*map(field_name, cells)]
+            named = [*filter(None, names)]
+            if "question" in named and len(named) > 1:
+                if twice := [name for name in named if named.count(name) > 1]:
+                    raise InputError(f"{file} has two columns called {twice[0]}. Rename one.")
+                return names, separator
+    raise InputError(f"{file} has no header with the columns source and question. Add one.")
 
 
 def _csv_record(names: list[str], cells: list[str]) -> Record:
@@ -103,9 +125,7 @@ def _read_parquet(file: Path) -> Iterator[Any]:
 
 
 _READERS = {
-    ".json": _read_json,
-    ".jsonl": _read_jsonl,
-    ".csv": _read_csv,
-    ".tsv": _read_csv,
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), _read_json),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), _read_csv),  # Excel saves "Unicode Text" as .txt
     ".parquet": _read_parquet,
 }

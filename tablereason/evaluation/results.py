@@ -25,8 +25,10 @@ class Outcome:
     support: str
     grade: Grade
     """Empty if the item has no gold."""
+    doubt: str | None
     usage: Usage
     """What the answer costs without the reply cache."""
+    reused_replies: bool
     seconds: float
 
 
@@ -52,14 +54,20 @@ class Results:
         verdicts = self.verdicts()
         for row in self.folder.rows():
             row["prediction"] = row["prediction"] or ""  # pandas saves an empty text as null
-            item, saved = row["item"], (Usage(**step["saved"]) for step in row["steps"])
-            grade = self._grade(row, verdicts)
+            item, grade = row["item"], self._grade(row, verdicts)
             if evidence := set(item["evidence_pages"]):
                 grade[PAGE_RECALL] = point(len(evidence & set(row["pages"])) / len(evidence))
-            usage = sum(saved, Usage(**row["usage"]))
-            failed, support = bool(row["error"]), row["support"]
+            saved = sum((Usage(**step["saved"]) for step in row["steps"]), Usage())
             yield Outcome(
-                item["key"], item["dataset"], failed, support, grade, usage, item["seconds"]
+                key=item["key"],
+                dataset=item["dataset"],
+                failed=bool(row["error"]),
+                support=row["support"],
+                grade=grade,
+                doubt=self.benchmark.doubt(row),
+                usage=Usage(**row["usage"]) + saved,
+                reused_replies=saved.calls > 0,
+                seconds=item["seconds"],
             )
 
     def _grade(self, row: Record, verdicts: dict[str, Record]) -> Grade:

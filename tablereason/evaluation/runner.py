@@ -77,7 +77,7 @@ def run(
     settings, lanes = setup.settings(reasoner), concurrency or default_concurrency(reasoner)
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
-        folder.check(settings)
+        folder.check(settings, benchmark.folder)
         plan = stack.enter_context(closing(Plan(benchmark, selection)))
         # Within a series of batch rounds failures stay, or the series would never end.
         progress = resume(folder, plan, retry=not batch_results)
@@ -87,7 +87,7 @@ def run(
 
             worker = BatchWorker(worker, folder.path / "batch", progress.batch_files)
             progress.notes += stack.enter_context(closing(worker)).take_in(batch_results)
-        manifest = {"dataset": str(Path(dataset).absolute()), "selection": asdict(selection)}
+        manifest = {"dataset": str(benchmark.folder), "selection": asdict(selection)}
         folder.begin(
             manifest | {"items": plan.size, "settings": settings},
             keep=lambda row: not row["error"] or plan.is_done(row["item"]["key"]),

@@ -58,6 +58,8 @@ def score(folder: str | os.PathLike[str]) -> Score:
     missing = results.manifest["items"] - len(outcomes)
     judge = next((verdict["judge"] for verdict in results.verdicts().values()), None)
     notes = [f"{missing} items have no result yet. Repeat the run's command."] if missing else []
+    if doubts := [outcome.doubt for outcome in outcomes if outcome.doubt]:
+        notes.append(f"{len(doubts)} grades are in doubt. {doubts[0]}")
     if results.benchmark.needs_judge and not judge:
         notes.append(f"Published figures for {results.benchmark.name} need --judge MODEL.")
     return Score(

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 from tablereason.answer import Answer, Usage
@@ -17,6 +18,7 @@ from tablereason.reasoner import TableReasoner
 T = TypeVar("T")
 
 MAX_OUTAGES_IN_A_ROW = 20
+_SECONDS_TO_CANCEL = 10
 _OWN_FIELDS = {*Answer.model_fields, "prediction", "error", "item"}
 
 
@@ -90,13 +92,27 @@ async def for_each(
         raise errors.exceptions[0] from None
 
 
-def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
+def wait_for(coroutine: Coroutine[Any, Any, None]) -> None:
     """As `asyncio.run`, but also in a notebook, whose own loop is already running."""
+    ended = Event()
+
+    async def watched() -> None:
+        try:
+            await coroutine
+        finally:
+            ended.set()
+
+    future = asyncio.run_coroutine_threadsafe(watched(), _loop())
     try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, coroutine).result()
-    return asyncio.run(coroutine)
+        future.result()
+    finally:  # after Ctrl-C, nothing may still be writing when the files are closed
+        future.cancel()
+        ended.wait(_SECONDS_TO_CANCEL)
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One for the process, since HTTP connections cannot outlive the loop that opened them."""
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, daemon=True).start()
+    return loop

@@ -14,7 +14,8 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from tablereason.errors import MissingExtraError, SetupError
-from tablereason.models.serving_adapter import Adapter, fingerprint, needs_merging
+from tablereason.models.local.trained import ADAPTER_FILE
+from tablereason.models.serving_adapter import Adapter, fingerprint, needs_merging, servable_recipe
 
 HOST = "127.0.0.1"
 ENVIRONMENT = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1", "VLLM_HOST_IP": HOST}
@@ -89,7 +90,8 @@ def plan_server(
 ) -> Server:
     model = model.removeprefix("vllm:")
     folder, name = Path(model), model
-    if (folder / "adapter_config.json").is_file():
+    recipe = servable_recipe(folder) | (servable_recipe(adapter) if adapter else {})
+    if (folder / ADAPTER_FILE).is_file():
         raise SetupError(f"{model} is an adapter. Name its base model, and add --adapter {model}.")
     if folder.is_dir():
         name = f"{folder.resolve().name}@{fingerprint(folder)}"
@@ -98,6 +100,8 @@ def plan_server(
     command = [program, "serve", model, "--served-model-name", name]
     command += ["--host", HOST, "--port", str(port)]
     command += ["--enable-prefix-caching", "--enable-prompt-tokens-details"]
+    if options := recipe.get("processor_options"):  # images must be cut up as in training
+        command += ["--mm-processor-kwargs", json.dumps(options)]
     if lora:
         name += f"+{lora.name}"
         rank = next((rank for rank in _RANKS if rank >= lora.rank), None)
@@ -116,7 +120,7 @@ def plan_server(
 def _find_program(given: Path | None) -> str:
     folders = os.pathsep.join([str(Path(sys.executable).parent), os.getenv("PATH", "")])
     if program := shutil.which(given or "vllm", path=folders):
-        return program
+        return str(program)
     if given:
         raise SetupError(f"{given} is not a program. Give the path of vllm.")
     raise MissingExtraError.of("Serving a model", "vllm")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tablereason.errors import SetupError
+from tablereason.models.local.trained import ADAPTER_FILE, read_recipe
 
 _LORA_WEIGHT = re.compile(r"\.lora_(?:[AB]\.weight|embedding_[AB])$")
 # Names for the vision side vary far more, so whatever is not named here counts as vision.
@@ -29,15 +30,7 @@ class Adapter:
     def read(cls, folder: Path) -> "Adapter":
         folder = folder.resolve()
         try:
-            recipe = folder / "tablereason_recipe.json"
-            if recipe.exists() and (
-                reason := json.loads(recipe.read_bytes()).get("needs_embedded")
-            ):
-                raise SetupError(
-                    f"vLLM cannot serve {folder}: {str(reason).rstrip('.')}. "
-                    f"Use it as the embedded model: --model local:{folder}"
-                )
-            config = json.loads((folder / "adapter_config.json").read_bytes())
+            config = json.loads((folder / ADAPTER_FILE).read_bytes())
             shapes = _weight_shapes(folder / "adapter_model.safetensors")
             rank = int(config["r"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -54,6 +47,16 @@ class Adapter:
             raise needs_merging(folder, "its layers differ in rank or scale")
         has_vision_weights = not all(map(_LANGUAGE_WEIGHT.search, shapes))
         return cls(folder, f"{folder.name}@{fingerprint(folder)}", rank, has_vision_weights)
+
+
+def servable_recipe(folder: Path) -> dict[str, Any]:
+    recipe = read_recipe(folder)
+    if reason := recipe.get("needs_embedded"):
+        raise SetupError(
+            f"vLLM cannot serve {folder}: {str(reason).rstrip('.')}. "
+            f"Use it as the embedded model: --model local:{folder}"
+        )
+    return recipe
 
 
 def needs_merging(folder: Path, reason: str) -> SetupError:

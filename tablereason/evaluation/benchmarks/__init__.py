@@ -27,6 +27,8 @@ _RECORDS_TO_RECOGNISE = 5
 
 def open_benchmark(path: Path, unpack_to: Path) -> Benchmark:
     """The benchmark in this file or folder, known by its records' fields."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
     for kind in BENCHMARKS.values():
         files = [file for pattern in kind.patterns for file in sorted(path.glob(pattern))]
         files = [

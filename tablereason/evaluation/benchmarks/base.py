@@ -68,6 +68,10 @@ class Benchmark(ABC):
         """The right values, from a line of predictions.jsonl; none if it has no gold."""
         return [str(value) for value in as_list(row.get(self.gold_field))]
 
+    def doubt(self, row: Record) -> str | None:
+        """Why the line's grade may be unfair, for the user."""
+        return None
+
     @abstractmethod
     def grade(self, row: Record) -> Grade:
         """The tallies of a line that has gold. A failed item's prediction is empty."""

@@ -1,45 +1,103 @@
 """A user's own JSONL, JSON or CSV file of sources and questions."""
 
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from tablereason.answer import Answer
 from tablereason.errors import InputError
 from tablereason.evaluation.benchmarks.base import Benchmark, Item
-from tablereason.evaluation.metrics.matching import answers_match
+from tablereason.evaluation.metrics.matching import answers_match, dates_in
 from tablereason.evaluation.metrics.statistics import Grade, point
-from tablereason.evaluation.records import Record, as_list
-from tablereason.question import Question
+from tablereason.evaluation.records import Record, as_list, field_name
+from tablereason.question import StructureTask
 
 _SOURCE_FIELDS = ("source", "image", "file")
+# 12,5 or 1.234,500, but not 1,234, which is also a thousand and more.
+_DECIMAL_COMMA = re.compile(
+    r"(?<![\d.,])(?![1-9]\d{0,2},\d{3}\b)(?:\d+|\d{1,3}(?:[. \xa0\u202f]\d{3})+),\d+(?![\d.,])"
+)
 
 
 class Custom(Benchmark):
     name = "custom"
-    patterns = ("questions.jsonl", "questions.json", "questions.csv")
+    patterns = ("questions.jsonl", "questions.json", "questions.csv", "questions.tsv")
     is_judged = True
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
-        return "question" in record and any(name in record for name in _SOURCE_FIELDS)
+        names = set(map(field_name, record))
+        return "question" in names and not names.isdisjoint(_SOURCE_FIELDS)
+
+    def records(self) -> Iterator[Record]:
+        for record in super().records():
+            yield {field_name(name): value for name, value in record.items()}
 
     def item(self, record: Record) -> Item:
         source = next(filter(None, map(record.get, _SOURCE_FIELDS)), None)
         if not source:
             raise InputError("The record has no source. Give the path of a file.")
-        paths = [str(self.folder / path) for path in as_list(source)]
-        question = {name: record[name] for name in Question.model_fields if record.get(name)}
-        if isinstance(labels := question.get("labels"), str):
-            listed = as_list(labels) if labels.startswith("[") else labels.split("|")
-            question["labels"] = [str(label).strip() for label in listed]
-        if isinstance(question.get("pages"), int):
-            question["pages"] = [question["pages"]]
+        paths = [
+            str(self.folder / os.path.expanduser(path.strip().replace("\\", "/")))  # noqa: PTH111
+            for path in _listed(source)
+        ]
+        task = str(record.get("task") or "QA")
+        question = {
+            "question": str(record["question"] or ""),
+            "context": str(record.get("context") or ""),
+            "shape": str(record.get("shape") or "values").lower(),
+            "labels": _listed(record.get("labels")),
+            "pages": _pages(record.get("pages")),
+            "task": task.lower() if task.lower() in get_args(StructureTask) else None,
+        }
         return Item(
-            str(record.get("dataset") or self.files[0].stem),
+            str(record.get("dataset") or "").strip() or self.files[0].stem,
             paths if len(paths) > 1 else paths[0],
-            question,
-            evidence_pages=[int(page) for page in as_list(record.get("evidence_pages"))],
+            {name: value for name, value in question.items() if value},
+            task,
+            evidence_pages=_evidence_pages(record.get("evidence_pages")),
         )
 
+    def prediction(self, item: Item, answer: Answer) -> str:
+        return str(answer)
+
+    def gold(self, row: Record) -> list[str]:
+        return _listed(row.get("gold"))
+
     def grade(self, row: Record) -> Grade:
-        gold = self.gold(row)
+        given, gold = row["answer"] or [row["prediction"]], self.gold(row)
+        spellings = gold, [_DECIMAL_COMMA.sub(_with_decimal_point, value) for value in gold]
         return {
-            "accuracy": point(answers_match(row["answer"], gold)),
-            "exact": point(set(row["answer"]) == set(gold)),
+            "accuracy": point(any(answers_match(given, spelling) for spelling in spellings)),
+            "exact": point(set(given) == set(gold)),
         }
+
+    def doubt(self, row: Record) -> str | None:
+        for value in self.gold(row):
+            if len(dates := sorted(dates_in(value))) > 1:
+                return (
+                    f"The gold answer {value} can be {' or '.join(dates)}, so it matches only "
+                    "as it is written. Write dates in one of those forms."
+                )
+        return None
+
+
+def _listed(value: Any) -> list[str]:
+    """A CSV cell holds a list as ["a", "b"] or as a|b."""
+    values = as_list(value)
+    values = value.split("|") if values == [value] and isinstance(value, str) else values
+    return [text for value in values if (text := str(value).strip())]
+
+
+def _with_decimal_point(number: re.Match[str]) -> str:
+    return re.sub(r"[^\d,]", "", number[0]).replace(",", ".")
+
+
+def _pages(value: Any) -> str:
+    """As "2-5,7". A spreadsheet or pandas writes page 2 as 2.0."""
+    return ",".join(page.removesuffix(".0") for page in _listed(value))
+
+
+def _evidence_pages(value: Any) -> list[int]:
+    return [int(page) for page in re.split(r"[,; ]+", _pages(value)) if page]

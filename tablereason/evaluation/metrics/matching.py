@@ -13,7 +13,10 @@ _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _FOOTNOTE = re.compile(r"(?<=\S) ?(?:\[\w{1,2}\]|[†‡]){1,4}$")
 _CONCLUSION = re.compile(r".+ (?:is|are|was|were|equals|=) (.+)")
 _LIST_SEPARATOR = re.compile(r",? and |, |[;|\n]")
-_DATE_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_DATE_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y"),
+    *("%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d %Y", "%b %d %Y"),
+)
 
 
 def answers_match(predicted: str | Sequence[str], gold: str | Sequence[str]) -> bool:
@@ -64,9 +67,16 @@ def _words(text: str) -> str:
 
 
 def _as_date(text: str) -> str:
+    dates = dates_in(text)
+    return dates.pop() if len(dates) == 1 else text
+
+
+def dates_in(text: str) -> set[str]:
+    """The days that the text can stand for: two for 03/04/2021."""
+    dates = set()
     if re.search(r"\d{4}", text):
         bare = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", text)
         for form in _DATE_FORMATS:
             with suppress(ValueError):
-                return datetime.strptime(bare, form).date().isoformat()
-    return text
+                dates.add(datetime.strptime(bare, form).date().isoformat())
+    return dates

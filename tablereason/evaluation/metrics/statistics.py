@@ -35,15 +35,20 @@ def estimate(metric: str, tallies: Sequence[Tally]) -> tuple[float, float, float
     """The value and its 95% interval: Wilson's for right or wrong, else a bootstrap over items."""
     counts, n = np.array(tallies, dtype=float), len(tallies)
     value = value_of(metric, counts.sum(axis=0))
-    if _is_binary(tallies):
-        centre, z2 = value + _Z_95**2 / (2 * n), _Z_95**2
-        margin = _Z_95 * math.sqrt(value * (1 - value) / n + z2 / (4 * n * n))
-        low, high = (np.clip((centre + m) / (1 + z2 / n), 0, 1) for m in (-margin, margin))
-    else:
+    if not _is_binary(tallies):
         random = np.random.default_rng(0)
         draws = (np.bincount(random.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
         low, high = np.percentile([value_of(metric, draw @ counts) for draw in draws], [2.5, 97.5])
-    return value, float(low), float(high)
+        if not math.isclose(low, high):  # of equal items a bootstrap would claim certainty
+            return value, float(low), float(high)
+    return value, *_wilson_interval(min(value, 1), n)
+
+
+def _wilson_interval(share: float, n: int) -> tuple[float, float]:
+    z2 = _Z_95**2
+    centre = share + z2 / (2 * n)
+    margin = _Z_95 * math.sqrt(share * (1 - share) / n + z2 / (4 * n * n))
+    return max(0, (centre - margin) / (1 + z2 / n)), min(1, (centre + margin) / (1 + z2 / n))
 
 
 def paired_p_value(metric: str, first: Sequence[Tally], second: Sequence[Tally]) -> float:
