@@ -8,11 +8,15 @@ import os
 from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from tablereason.reading.ocr.engines import Reading
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 INPUT_HEIGHT = 48
 MIN_INPUT_WIDTH = 32
@@ -25,7 +29,7 @@ def model_path() -> Path:
     )
 
 
-def open_model(threads: int | None):  # type: ignore[no-untyped-def]
+def open_model(threads: int | None) -> "InferenceSession":
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
@@ -36,11 +40,14 @@ def open_model(threads: int | None):  # type: ignore[no-untyped-def]
     return onnxruntime.InferenceSession(model_path(), options, ["CPUExecutionProvider"])
 
 
+def characters_of(model: "InferenceSession") -> list[str]:
+    return model.get_modelmeta().custom_metadata_map["character"].splitlines()
+
+
 class Recogniser:
     def __init__(self, threads: int | None) -> None:
         self._model = open_model(threads)
-        characters = self._model.get_modelmeta().custom_metadata_map["character"].splitlines()
-        self._alphabet = ["", *characters, " "]
+        self._alphabet = ["", *characters_of(self._model), " "]
 
     def recognise(self, crops: Sequence[np.ndarray]) -> list[Reading]:
         return [self._read(crop) for crop in crops]

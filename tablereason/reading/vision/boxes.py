@@ -1,7 +1,7 @@
 """Rectangles of text, and the few mask operations that every stage uses."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 import cv2
@@ -49,6 +49,10 @@ class Box:
             self.left <= other.centre_x <= self.right and self.top <= other.centre_y <= self.bottom
         )
 
+    def is_mark(self, height: float) -> bool:
+        """Dots, dashes, commas and accents are lower than any letter."""
+        return self.height < height / 2
+
     def grown(self, x: float, y: float) -> "Box":
         x, y = round(x), round(y)
         return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
@@ -62,6 +66,8 @@ class Text(Box):
     parts: tuple["Text", ...] = ()
     text: str = ""
     confidence: float = 0.0
+    rivals: dict[str, float] = field(default_factory=dict)
+    """Other readings, with their chances against that of `text`."""
 
     @property
     def words(self) -> tuple["Text", ...]:

@@ -21,6 +21,7 @@ from tablereason.reading.vision.rules import LINE
 NARROWEST_COLUMN = 0.9
 NARROW_GUTTER = 1.3
 ALIGNED = 0.25
+HALF_LINE = 1.25
 
 PREFIXES = frozenset("$€£¥•·▪")
 SUFFIXES = frozenset(["%", ")", "%)", ")%"])
@@ -30,7 +31,7 @@ def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
     """Boundaries from left to right, the outer two included."""
     height = page.text_height
     lines = into_lines(phrases, height)
-    gaps: list[Interval] = [(a.right, b.left) for line in lines for a, b in pairwise(line)]
+    gaps = _gaps(lines, height)
     words: list[Interval] = [(w.left, w.right) for phrase in phrases for w in phrase.words]
     ruled = _ruled_boundaries(phrases, box, page)
     cuts = choose_cuts(gaps, words, ruled, lambda parted, crossed: parted > 0.6 * crossed)
@@ -39,6 +40,17 @@ def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
         # Where lines part the columns, a wide space is mostly just a wide space.
         cuts = [cut for cut in cuts if cut in ruled or _parts_most_lines(cut, ruled, lines)]
     return [box.left, *cuts, box.right]
+
+
+def _gaps(lines: list[list[Text]], height: float) -> list[Interval]:
+    """From each text to the next on its right, which beside wrapped text is half a line off."""
+    baselines = [line[len(line) // 2].baseline for line in lines]
+    gaps: list[Interval] = []
+    for line, baseline in zip(lines, baselines, strict=True):
+        first, last = (bisect(baselines, baseline + side * HALF_LINE * height) for side in (-1, 1))
+        lefts = sorted(text.left for near in lines[first:last] for text in near)
+        gaps += [(t.right, lefts[i]) for t in line if (i := bisect(lefts, t.right)) < len(lefts)]
+    return gaps
 
 
 def _ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:

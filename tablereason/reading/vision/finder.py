@@ -48,7 +48,7 @@ def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
         return None
     read(texts, page, engine)
     texts = [text for text in texts if text.text]
-    if not texts:
+    if all(text.is_mark(page.text_height) for text in texts):
         return None
     columns = without_symbol_columns(texts, columns, outline.box, page)
     grid = build_grid(texts, find_rows(texts, columns, outline.box, page), columns, page)

@@ -3,12 +3,12 @@
 import re
 from itertools import product
 
-from tablereason.reading.vision.boxes import Box, around, runs
+from tablereason.reading.vision.boxes import Box, around, into_lines, runs
 from tablereason.reading.vision.columns import is_aligned
 from tablereason.reading.vision.merging import Grid, Patch
 from tablereason.reading.vision.page import Page
-from tablereason.reading.vision.rows import NUMBER
 from tablereason.reading.vision.rules import LINE
+from tablereason.reading.vision.wrapping import NUMBER
 
 # In text heights.
 CENTRED = 0.6
@@ -42,7 +42,9 @@ def widen_headings(grid: Grid, page: Page) -> None:
                 around(patch.texts), column, page.text_height
             )
             span = _underlined(patch, free, grid, page) if is_heading else None
-            if not span and (is_heading or not is_in_column):
+            # A heading that had the room of several columns would not have been wrapped.
+            is_confined = is_in_column and len(into_lines(patch.texts, page.text_height)) > 1
+            if not span and (is_heading or not is_in_column) and not is_confined:
                 span = _centred(
                     patch, free, contents, CENTRED if is_in_column else ROUGHLY_CENTRED, page
                 )

@@ -4,16 +4,17 @@ from bisect import bisect
 from dataclasses import dataclass, field
 from itertools import product
 
+import numpy as np
+
+from tablereason.reading.vision.borders import find_borders
 from tablereason.reading.vision.boxes import Box, Text, around
 from tablereason.reading.vision.columns import columns_of
 from tablereason.reading.vision.page import Page
-from tablereason.reading.vision.rows import NUMBER
+from tablereason.reading.vision.wrapping import NUMBER
 
 # In text heights.
-EDGE_REACH = 0.4
 WRAP_GAP = 1.1
-
-DRAWN = 0.3  # share of a cell's side
+ON_BORDER = 0.3
 
 
 @dataclass(eq=False)
@@ -71,36 +72,30 @@ def build_grid(texts: list[Text], rows: list[float], columns: list[float], page:
     grid = Grid(rows, columns)
     inner = rows[1:-1]
     for text in texts:
+        if text.is_mark(height) and _is_near(inner, text.centre_y, ON_BORDER * height):
+            continue  # what a scan has left of a line
         first, last = (bisect(inner, text.baseline - share * height) for share in (0.75, 0.25))
         grid.merge(range(first, last + 1), columns_of(text, columns, height)).texts.append(text)
     _merge_where_lines_are_missing(grid, page)
     return grid
 
 
+def _is_near(positions: list[float], position: float, reach: float) -> bool:
+    return bisect(positions, position - reach) < bisect(positions, position + reach)
+
+
 def _merge_where_lines_are_missing(grid: Grid, page: Page) -> None:
-    reach = EDGE_REACH * page.text_height
-    rows, columns, edges = grid.rows, grid.columns, page.edges
-    for c in range(1, grid.n_cols):
-        x = columns[c]
-        drawn = [
-            edges.down(x - reach, x + reach, rows[r], rows[r + 1]) > DRAWN
-            for r in range(grid.n_rows)
-        ]
-        if sum(drawn) < 0.4 * grid.n_rows:
+    beside, below = find_borders(grid.rows, grid.columns, page)
+    for c, drawn in enumerate(beside, 1):
+        if drawn.mean() < 0.4:
             continue
-        for r in (r for r, is_drawn in enumerate(drawn) if not is_drawn):
-            left, right = grid.at[r, c - 1], grid.at[r, c]
-            if not (left.texts and right.texts):
+        for r in np.flatnonzero(~drawn).tolist():
+            if not (grid.at[r, c - 1].texts and grid.at[r, c].texts):
                 grid.merge(range(r, r + 1), range(c - 1, c + 1))
-    for r in range(1, grid.n_rows):
-        y = rows[r]
-        drawn = [
-            edges.across(y - reach, y + reach, columns[c], columns[c + 1]) > DRAWN
-            for c in range(grid.n_cols)
-        ]
-        if not any(drawn):
+    for r, drawn in enumerate(below, 1):
+        if not drawn.any():
             continue
-        for c in (c for c, is_drawn in enumerate(drawn) if not is_drawn):
+        for c in np.flatnonzero(~drawn).tolist():
             upper, lower = grid.at[r - 1, c], grid.at[r, c]
             if upper.columns == lower.columns and _are_one_text(upper, lower, page.text_height):
                 grid.merge(range(r - 1, r + 1), upper.columns)

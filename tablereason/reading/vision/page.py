@@ -1,5 +1,6 @@
 """Everything that can be seen on a page before any of it is read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,8 @@ class Page:
     view: View
     ink: np.ndarray
     """Text alone, bright on black, without lines and fills."""
+    letters: np.ndarray
+    """The mask of the text."""
     edges: Edges
     phrases: list[Text]
     graphics: list[Box]
@@ -27,6 +30,15 @@ class Page:
     def shapes(self) -> list[Box]:
         """The boxes of connected lines and fills."""
         return blobs(self.edges.horizontal | self.edges.vertical)
+
+    def stroke_width(self, texts: Iterable[Box]) -> float:
+        """Twice the ink's area over its outline: about 1.4 times as much in bold type."""
+        area = outline = 0.0
+        for text in texts:
+            ink = self.ink[text.grown(1, 1).area].astype(np.float32)
+            area += ink.sum()
+            outline += sum(abs(np.diff(ink, axis=axis)).sum() for axis in (0, 1))
+        return 2 * area / max(outline, 1)
 
     @property
     def text_height(self) -> float:
@@ -41,7 +53,7 @@ def survey(view: View) -> Page:
     letters = strokes(ink, floor, height)
     edges = add_steps(lines, view.grey, letters, height)
     words, graphics = find_words(letters, ink, edges, height)
-    phrases = find_phrases(words, edges, height)
+    phrases = find_phrases(words, ink, edges, height)
     if monospaced := is_monospaced(phrases, letters, height):
-        phrases = find_phrases(words, edges, height, monospaced=True)
-    return Page(view, ink, edges, phrases, graphics, monospaced)
+        phrases = find_phrases(words, ink, edges, height, monospaced=True)
+    return Page(view, ink, letters, edges, phrases, graphics, monospaced)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tablereason.reading.vision.boxes import Text, joined, runs
+from tablereason.reading.vision.boxes import Box, Text, joined, runs
 from tablereason.reading.vision.rules import Edges
 
 # In text heights.
@@ -12,11 +12,12 @@ WIDEST_SPACE = 0.95
 WIDEST_MONOSPACE = 1.6
 NARROW_LETTER = 0.36
 
+FAINT_DASH = 0.2  # of the ink of the letters
 FONT_SAMPLE = 60  # phrases
 
 
 def find_phrases(
-    words: list[Text], edges: Edges, height: float, monospaced: bool = False
+    words: list[Text], ink: np.ndarray, edges: Edges, height: float, monospaced: bool = False
 ) -> list[Text]:
     """Join the words that have no more than a space between them."""
     space = WIDEST_MONOSPACE if monospaced else WIDEST_SPACE
@@ -25,7 +26,7 @@ def find_phrases(
     for word in sorted(words, key=lambda word: word.left):
         band = int(word.baseline / height)
         near = [phrase for b in (band - 1, band, band + 1) for phrase in by_band.get(b, [])[-3:]]
-        fitting = [phrase for phrase in near if _continues(phrase, word, edges, space, height)]
+        fitting = [phrase for phrase in near if _continues(phrase, word, ink, edges, space, height)]
         if fitting:
             min(fitting, key=lambda phrase: abs(phrase[0].baseline - word.baseline)).append(word)
         else:
@@ -34,10 +35,12 @@ def find_phrases(
     return [joined(phrase) for phrase in phrases]
 
 
-def _continues(phrase: list[Text], word: Text, edges: Edges, space: float, height: float) -> bool:
+def _continues(
+    phrase: list[Text], word: Text, ink: np.ndarray, edges: Edges, space: float, height: float
+) -> bool:
     last = max(phrase[-3:], key=lambda other: other.right)
     size = max(height, 0.7 * min(last.height, word.height))  # headings have wider spaces
-    if word.left - last.right > space * size:
+    if word.left - last.right > space * size and not _has_faint_dash(last, word, ink, height):
         return False
     body = max(phrase[-3:], key=lambda other: other.height)
     is_beside = body.overlap_y(word) >= 0.6 * min(body.height, word.height)
@@ -45,6 +48,20 @@ def _continues(phrase: list[Text], word: Text, edges: Edges, space: float, heigh
         return False
     top, bottom = min(last.top, word.top), max(last.bottom, word.bottom)
     return edges.down(last.right, word.left, top - height / 4, bottom + height / 4) < 0.8
+
+
+def _has_faint_dash(left: Text, right: Text, ink: np.ndarray, height: float) -> bool:
+    """In small type a dash can be too pale for the mask, and leave a gap like a gutter."""
+    if right.left - left.right > WIDEST_MONOSPACE * height or left.height < 0.7 * height:
+        return False
+    gap = Box(
+        left.right,
+        round(left.baseline - 0.6 * height),
+        right.left,
+        round(left.baseline - 0.2 * height),
+    )
+    between = ink[gap.area]
+    return bool(between.size and np.median(between.max(axis=0)) > FAINT_DASH * ink[left.area].max())
 
 
 def is_monospaced(phrases: list[Text], letters: np.ndarray, height: float) -> bool:

@@ -1,8 +1,6 @@
 """The boundaries between a table's rows: which lines of text are new rows, and which are wraps."""
 
-import re
 from bisect import bisect
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -21,42 +19,82 @@ from tablereason.reading.vision.cuts import (
 )
 from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.rules import LINE
+from tablereason.reading.vision.wrapping import (
+    Habits,
+    Line,
+    are_records,
+    changes_weight,
+    habits_of,
+    heads_several,
+    is_full,
+    is_outdented,
+    reads_on,
+)
 
-# In text heights.
+# In text heights, from baseline to baseline.
 LOWEST_ROW = 1.0
-INDENT = 0.5
-LOOSEST_WRAP = 2.45  # from baseline to baseline
+TIGHTEST_WRAP = 1.2
+USUAL_WRAP = 1.95
+LOOSE_WRAP = 2.45
+LOOSEST_WRAP = 3.0
 PADDING = 0.17  # the least by which rows stand further apart than wrapped lines
 
-NUMBER = re.compile(r"[^\w(]*\(?\W*\d[\d\W]*|[-–—]+")
-UNFINISHED = re.compile(r"(\w[-,/]| (and|or|of|for|to|in|the|&))$")
 
+class Step(NamedTuple):
+    """From one text of a column to the next below it."""
 
-@dataclass(eq=False)
-class Line:
-    """The texts on one baseline, by column."""
+    upper: Line
+    lower: Line
+    column: int
+    habits: Habits
 
-    texts: dict[int, Text]
-    baseline: float
+    @property
+    def pitch(self) -> float:
+        return self.lower.baseline - self.upper.baseline
+
+    @property
+    def texts(self) -> tuple[Text, Text]:
+        return self.upper.texts[self.column], self.lower.texts[self.column]
 
 
 def find_rows(texts: list[Text], columns: list[float], box: Box, page: Page) -> list[float]:
     """Boundaries from top to bottom, the outer two included."""
     height = page.text_height
     lines = [
-        Line(
-            {c: text for text in line for c in columns_of(text, columns, height)},
-            median(text.baseline for text in line),
-        )
+        _line(line, columns, page)
         for line in into_lines(texts, height)
+        if not all(text.is_mark(height) for text in line)
     ]
     ruled = _ruled_boundaries(texts, columns, box, page)
     bands: list[list[Line]] = [[] for _ in range(len(ruled) + 1)]
     for line in lines:
         bands[bisect(ruled, line.baseline - height / 2)].append(line)
+    steps = _steps(lines, len(columns) - 1)
     if _every_row_is_ruled(bands):
-        return [box.top, *ruled, box.bottom]
-    return [box.top, *_cut_by_spacing(lines, bands, ruled, columns, height), box.bottom]
+        is_boxed = _is_boxed(columns, box, page)
+        cuts = _add_missing_rules(steps, bands, ruled, is_boxed, height)
+    else:
+        cuts = _cut_by_spacing(steps, bands, ruled, height)
+    return [box.top, *cuts, box.bottom]
+
+
+def _line(texts: list[Text], columns: list[float], page: Page) -> Line:
+    height = page.text_height
+    is_enough = sum(text.width for text in texts if not text.is_mark(height)) > 2.5 * height
+    return Line(
+        {c: text for text in texts for c in columns_of(text, columns, height)},
+        median(text.baseline for text in texts),
+        page.stroke_width(texts) if is_enough else None,
+    )
+
+
+def _steps(lines: list[Line], n_columns: int) -> list[Step]:
+    steps = []
+    for column in range(n_columns):
+        stack = [line for line in lines if column in line.texts]
+        habits = habits_of(stack, column)
+        steps += [Step(upper, lower, column, habits) for upper, lower in pairwise(stack)]
+    return steps
 
 
 def _ruled_boundaries(texts: list[Text], columns: list[float], box: Box, page: Page) -> list[float]:
@@ -93,123 +131,134 @@ def _every_row_is_ruled(bands: list[list[Line]]) -> bool:
     body = [band for band in bands[1:] if band]
     if len(body) < 2:
         return False
-    stacked = [sum(_are_records(a, b) for a, b in pairwise(band)) for band in body]
+    stacked = [sum(are_records(a, b) for a, b in pairwise(band)) for band in body]
     if sum(stacked) >= max(2, 0.4 * len(body)):
         return False
     return len(body) > 3 or max(map(_depth, body)) < 3
 
 
-def _are_records(upper: Line, lower: Line) -> bool:
-    """Numbers do not wrap, so labelled lines with numbers over numbers are different rows."""
-    shared = upper.texts.keys() & lower.texts.keys()
-    numbers = sum(
-        bool(NUMBER.fullmatch(upper.texts[c].text) and NUMBER.fullmatch(lower.texts[c].text))
-        and (upper.texts[c].text[0] == "(" or lower.texts[c].text[0] != "(")
-        for c in shared
+def _is_boxed(columns: list[float], box: Box, page: Page) -> bool:
+    reach = page.text_height / 2
+    return all(
+        page.edges.down(x - reach, x + reach, box.top, box.bottom, drawn=True) > 0.4
+        for x in columns[1:-1]
     )
-    return len(shared) > 1 and numbers >= max(1, (len(shared) - 1) / 2)
 
 
-def _row_pitch(bands: list[list[Line]], height: float) -> float:
-    """The distance from a row's last baseline to the next row's first."""
-    pairs = [pair for band in bands for pair in pairwise(band)]
-    sure = [b.baseline - a.baseline for a, b in pairs if _are_records(a, b)]
-    if len(sure) >= 2:
-        return median(sure)
-    pitches = [b.baseline - a.baseline for a, b in pairs if b.baseline - a.baseline > 1.3 * height]
-    return float(np.percentile(pitches, 80, method="higher")) if pitches else np.inf
+def _add_missing_rules(
+    steps: list[Step], bands: list[list[Line]], ruled: list[float], is_boxed: bool, height: float
+) -> list[float]:
+    """Stripes and filled headers leave some rows unparted, and a scan loses pale lines."""
+    band_of = {line: number for number, band in enumerate(bands) for line in band}
+    across = [step.pitch for step in steps if band_of[step.upper] != band_of[step.lower]]
+    row_pitch = float(np.percentile(across, 15)) if across else np.inf
+    apart = max(row_pitch - PADDING * height, USUAL_WRAP * height)
+
+    def is_wrap(step: Step) -> bool:
+        upper, lower = step.upper, step.lower
+        if step.pitch > apart:
+            return is_boxed and not are_records(upper, lower)
+        is_level = step.pitch > row_pitch - PADDING * height
+        return is_boxed or band_of[lower] > 0 or not (is_level and changes_weight(upper, lower))
+
+    inside = [step for step in steps if band_of[step.upper] == band_of[step.lower]]
+    wraps = list(map(is_wrap, inside))
+    return _choose(inside, wraps, bands, ruled, height, fewest=2)
 
 
 def _cut_by_spacing(
-    lines: list[Line],
-    bands: list[list[Line]],
-    ruled: list[float],
-    columns: list[float],
-    height: float,
+    steps: list[Step], bands: list[list[Line]], ruled: list[float], height: float
 ) -> list[float]:
-    row_pitch = _row_pitch(bands, height)
+    lines = [line for band in bands for line in band]
+    row_pitch, leading = _row_pitch(bands, height), _leading(steps, height)
     header = set(bands[0]) if ruled and len(bands[0]) < max(len(lines) / 2, 3) else set()
-    gaps: list[Interval] = []
-    solids: list[Interval] = [
-        (line.baseline - height, line.baseline) for line in lines for _ in line.texts
-    ]
-    for column in range(len(columns) - 1):
-        stack = [line for line in lines if column in line.texts]
-        habits = _habits(stack, column)
-        for upper, lower in pairwise(stack):
-            gap = (upper.baseline, max(upper.baseline + 2, lower.baseline - height))
-            pitch = lower.baseline - upper.baseline
-            if pitch > LOOSEST_WRAP * height or _starts_afresh(upper, lower, column, height):
-                is_wrap = False
-            elif pitch < row_pitch - PADDING * height or lower in header:
-                is_wrap = lower in header or not _are_records(upper, lower)
-            else:
-                is_wrap = _reads_on(upper, lower, column, habits, height)
-            (solids if is_wrap else gaps).append(gap)
-    cuts = choose_cuts(gaps, solids, ruled, lambda parted, crossed: parted > crossed)
+
+    def is_wrap(step: Step) -> bool:
+        upper, lower = step.upper, step.lower
+        if leading and not are_records(upper, lower):
+            return step.pitch < leading + PADDING * height
+        if step.pitch > LOOSE_WRAP * height:
+            return False
+        if step.column == 0 and is_outdented(*step.texts, height):
+            return False
+        if lower in header:
+            return True
+        if step.pitch < row_pitch - PADDING * height:
+            return not are_records(upper, lower)
+        return not changes_weight(upper, lower) and reads_on(
+            upper, lower, step.column, step.habits, height
+        )
+
+    wraps = list(map(is_wrap, steps))
+    cuts = _choose(steps, wraps, bands, ruled, height, fewest=1)
     # A line that shares no column with the one before it still starts a row.
-    blocked = coverage(uncut(solids, cuts), int(lines[-1].baseline) + 1)
+    wrapped = [_gap(step, height) for step, wrap in zip(steps, wraps, strict=True) if wrap]
+    blocked = coverage(uncut(wrapped + _bodies(lines, height), cuts), int(lines[-1].baseline) + 1)
     for upper, lower in pairwise(lines):
         middle = (upper.baseline + lower.baseline - height) / 2
-        is_apart = lower.baseline - upper.baseline > 0.8 * min(row_pitch, LOOSEST_WRAP * height)
+        is_apart = lower.baseline - upper.baseline > 0.8 * min(row_pitch, LOOSE_WRAP * height)
         between = (upper.baseline - height / 2, lower.baseline)
         if is_apart and not blocked[int(middle)] and uncut([between], cuts):
             cuts.append(middle)
     return sorted(cuts)
 
 
-def _starts_afresh(upper: Line, lower: Line, column: int, height: float) -> bool:
-    first, second = upper.texts[column], lower.texts[column]
-    shift = min(
-        abs(first.centre_x - second.centre_x),
-        abs(first.right - second.right),
-        first.left - second.left,
+def _row_pitch(bands: list[list[Line]], height: float) -> float:
+    """The distance from a row's last baseline to the next row's first."""
+    pairs = [pair for band in bands for pair in pairwise(band)]
+    sure = [b.baseline - a.baseline for a, b in pairs if are_records(a, b)]
+    if len(sure) >= 2:
+        return median(sure)
+    pitches = [b.baseline - a.baseline for a, b in pairs if b.baseline - a.baseline > 1.3 * height]
+    return float(np.percentile(pitches, 80, method="higher")) if pitches else np.inf
+
+
+def _leading(steps: list[Step], height: float) -> float | None:
+    """The distance between wrapped lines, if it sets them apart from rows.
+
+    That is so if the closest lines are full, as wrapped ones must be, and many others are wider apart.
+    """
+    steps = [step for step in steps if step.pitch > TIGHTEST_WRAP * height]
+    closest = min((step.pitch for step in steps), default=np.inf)
+    tight = [step for step in steps if step.pitch < closest + PADDING * height]
+    if closest > LOOSEST_WRAP * height or len(tight) > 0.8 * len(steps):
+        return None
+    leading = median(step.pitch for step in tight)
+    wrapped = sum(
+        is_full(*step.texts, step.habits, height) and not are_records(step.upper, step.lower)
+        for step in tight
     )
-    is_outdented = column == 0 and shift > INDENT * height and not second.text[0].islower()
-    return is_outdented or _heads_several(upper, lower, column)
+    unclear = sum(PADDING / 2 < (step.pitch - leading) / height < 1.5 * PADDING for step in steps)
+    return leading if wrapped >= 0.85 * len(tight) and unclear < 0.15 * len(steps) else None
 
 
-def _heads_several(upper: Line, lower: Line, column: int) -> bool:
-    """Whether one of the two texts spans several texts of the other line."""
-    for wide, other in ((upper, lower), (lower, upper)):
-        spanned = [c for c, text in wide.texts.items() if text is wide.texts[column]]
-        if len({other.texts[c] for c in spanned if c in other.texts}) > 1:
-            return True
-    return False
+def _choose(
+    steps: list[Step],
+    wraps: list[bool],
+    bands: list[list[Line]],
+    ruled: list[float],
+    height: float,
+    fewest: int,
+) -> list[float]:
+    """The rules, and cuts where more columns start afresh than run on, and at least `fewest`."""
+    gaps: list[Interval] = []
+    solids = _bodies([line for band in bands for line in band], height)
+    for step, is_wrap in zip(steps, wraps, strict=True):
+        in_header = step.upper in bands[0] and bool(ruled)
+        if heads_several(step.upper, step.lower, step.column) and (fewest == 1 or in_header):
+            gaps += [_gap(step, height)] * (3 if in_header else 1)
+        elif is_wrap:
+            solids.append(_gap(step, height))
+        else:
+            gaps += [_gap(step, height)] * (fewest if in_header else 1)
+    return choose_cuts(
+        gaps, solids, ruled, lambda parted, crossed: (parted > crossed) & (parted >= fewest)
+    )
 
 
-class Habits(NamedTuple):
-    """How the texts of a column are set."""
-
-    room: int
-    is_capitalised: bool
+def _gap(step: Step, height: float) -> Interval:
+    return step.upper.baseline, max(step.upper.baseline + 2, step.lower.baseline - height)
 
 
-def _habits(stack: list[Line], column: int) -> Habits:
-    fullest = max((len(line.texts) for line in stack), default=0)
-    starts = [line.texts[column].text[0] for line in stack if len(line.texts) >= 0.75 * fullest]
-    widths = [
-        line.texts[column].width
-        for line in stack
-        if line.texts[column] is not line.texts.get(column + 1)
-    ]
-    return Habits(max(widths, default=0), sum(map(str.islower, starts)) < 0.6 * len(starts))
-
-
-def _reads_on(upper: Line, lower: Line, column: int, habits: Habits, height: float) -> bool:
-    """Where spacing says nothing: whether the lower text is the rest of the upper."""
-    first, second = upper.texts[column], lower.texts[column]
-    is_rest = lower.texts.keys() < upper.texts.keys() or len(lower.texts) == 1
-    if _are_records(upper, lower) or first.text.endswith(":"):
-        return False
-    if second.text[0] == "(" and is_rest and (column > 0) != (0 in lower.texts):
-        return True
-    if NUMBER.fullmatch(first.text):
-        return False
-    if habits.is_capitalised and second.text[0].islower():
-        return column == 0 or 0 not in lower.texts or lower.texts[0].text[0].islower()
-    is_full = first.width + second.words[0].width + height > habits.room
-    if column > 0:
-        return is_full and is_rest and 0 not in lower.texts
-    is_hanging = second.left - first.left > INDENT * height and len(lower.texts) == 1
-    return is_full and (is_hanging or bool(UNFINISHED.search(first.text)))
+def _bodies(lines: list[Line], height: float) -> list[Interval]:
+    return [(line.baseline - height, line.baseline) for line in lines for _ in line.texts]

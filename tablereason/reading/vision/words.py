@@ -12,7 +12,6 @@ ICON_HEIGHTS = (1.25, 2.2)
 ICON_THICKNESS = 0.4
 TALLEST_LINE = 1.9
 TALLEST_TEXT = 5.0
-MARK = 0.5  # dots, dashes, commas and accents are lower than this
 ACCENT_GAP = 0.35
 SPECK = 0.14
 DEBRIS_REACH = 0.25
@@ -44,10 +43,7 @@ def find_words(
 def _is_debris(word: Box, edges: Edges, height: float) -> bool:
     """A mark of its own right next to a line or a fill is a ragged bit of that."""
     near = word.grown(height, DEBRIS_REACH * height)
-    return (
-        word.height < MARK * height
-        and edges.across(near.top, near.bottom, near.left, near.right) > 0.5
-    )
+    return word.is_mark(height) and edges.across(near.top, near.bottom, near.left, near.right) > 0.5
 
 
 def _is_icon(box: Box, letters: np.ndarray, ink: np.ndarray, height: float) -> bool:
@@ -77,7 +73,7 @@ def _single_lines(box: Box, letters: np.ndarray, height: float) -> list[Box]:
 
 
 def _baseline(box: Box, letters: np.ndarray, height: float) -> float:
-    if box.height < MARK * height:
+    if box.is_mark(height):
         return box.centre_y + 0.35 * height  # where a dash would have it
     if box.height < 0.85 * height:
         return box.bottom
@@ -88,8 +84,8 @@ def _baseline(box: Box, letters: np.ndarray, height: float) -> float:
 
 def _attach_marks(words: list[Text], height: float) -> list[Text]:
     """Dots, accents and punctuation become part of the word that they are closest to."""
-    marks = [word for word in words if word.height < MARK * height]
-    bodies = sorted((w for w in words if w.height >= MARK * height), key=lambda word: word.top)
+    marks = [word for word in words if word.is_mark(height)]
+    bodies = sorted((w for w in words if not w.is_mark(height)), key=lambda word: word.top)
     if not bodies:
         return marks
     lefts, tops, rights, bottoms = np.array([corners([body]) for body in bodies]).T

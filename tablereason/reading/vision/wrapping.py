@@ -1,0 +1,102 @@
+"""Whether a line of text in a column is the rest of the one above it, going by what it says."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tablereason.reading.vision.boxes import Text
+
+INDENT = 0.5  # text heights
+BOLDER = 1.22  # ratio of stroke widths
+
+NUMBER = re.compile(r"[^\w(]*\(?\W*\d[\d\W]*|[-–—]+")
+UNFINISHED = re.compile(r"(\w[-–,/]| (and|or|of|for|to|in|the|&))$")
+
+
+@dataclass(eq=False)
+class Line:
+    """The texts on one baseline, by column."""
+
+    texts: dict[int, Text]
+    baseline: float
+    stroke_width: float | None
+    """None if there is too little text to tell."""
+
+
+class Habits(NamedTuple):
+    """How the texts of a column are set."""
+
+    room: int
+    is_capitalised: bool
+
+
+def are_records(upper: Line, lower: Line) -> bool:
+    """Numbers do not wrap, so labelled lines with numbers over numbers are different rows."""
+    shared = [(upper.texts[c].text, lower.texts[c].text) for c in upper.texts.keys() & lower.texts]
+    numbers = sum(
+        bool(NUMBER.fullmatch(first) and NUMBER.fullmatch(second))
+        and not UNFINISHED.search(first)
+        and (first[0] == "(" or second[0] != "(")
+        for first, second in shared
+    )
+    return len(shared) > 1 and numbers >= max(1, (len(shared) - 1) / 2)
+
+
+def changes_weight(upper: Line, lower: Line) -> bool:
+    if not (upper.stroke_width and lower.stroke_width):
+        return False
+    return not 1 / BOLDER < upper.stroke_width / lower.stroke_width < BOLDER
+
+
+def is_outdented(first: Text, second: Text, height: float) -> bool:
+    shift = min(
+        abs(first.centre_x - second.centre_x),
+        abs(first.right - second.right),
+        first.left - second.left,
+    )
+    return shift > INDENT * height and not second.text[0].islower()
+
+
+def is_full(first: Text, second: Text, habits: Habits, height: float) -> bool:
+    """Whether the second line's first word would not have fitted on the first."""
+    return first.width + second.words[0].width + height > habits.room
+
+
+def heads_several(upper: Line, lower: Line, column: int) -> bool:
+    """Whether one of the two texts spans several texts of the other line."""
+    for wide, other in ((upper, lower), (lower, upper)):
+        spanned = [c for c, text in wide.texts.items() if text is wide.texts[column]]
+        if len({other.texts[c] for c in spanned if c in other.texts}) > 1:
+            return True
+    return False
+
+
+def habits_of(stack: list[Line], column: int) -> Habits:
+    fullest = max((len(line.texts) for line in stack), default=0)
+    starts = [line.texts[column].text[0] for line in stack if len(line.texts) >= 0.75 * fullest]
+    widths = [
+        line.texts[column].width
+        for line in stack
+        if line.texts[column] is not line.texts.get(column + 1)
+    ]
+    return Habits(max(widths, default=0), sum(map(str.islower, starts)) < 0.6 * len(starts))
+
+
+def reads_on(upper: Line, lower: Line, column: int, habits: Habits, height: float) -> bool:
+    """Where spacing says nothing: whether the lower text is the rest of the upper."""
+    first, second = upper.texts[column], lower.texts[column]
+    is_rest = lower.texts.keys() < upper.texts.keys() or len(lower.texts) == 1
+    if are_records(upper, lower) or first.text.endswith(":"):
+        return False
+    if second.text[0] == "(" and is_rest and (column > 0) != (0 in lower.texts):
+        return True
+    if NUMBER.fullmatch(first.text):
+        return False
+    if habits.is_capitalised and second.text[0].islower():
+        return column == 0 or 0 not in lower.texts or lower.texts[0].text[0].islower()
+    if not is_full(first, second, habits, height):
+        return False
+    if column > 0:
+        return is_rest and 0 not in lower.texts
+    is_hanging = second.left - first.left > INDENT * height and len(lower.texts) == 1
+    return is_hanging or bool(UNFINISHED.search(first.text))
