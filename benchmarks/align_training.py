@@ -99,6 +99,17 @@ def scores(rows):
     return dict(right)
 
 
+def guessing(data):
+    """The scores of naming the commonest size, and of reading any position."""
+    tables = [table for _, table, _ in unseen_tables(data)]
+    return {
+        "rows": max(Counter(table.n_rows for table in tables).values()),
+        "columns": max(Counter(table.n_cols for table in tables).values()),
+        "both": max(Counter((table.n_rows, table.n_cols) for table in tables).values()),
+        "cell": round(sum(1 / (table.n_rows * table.n_cols) for table in tables), 1),
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
@@ -116,6 +127,7 @@ def main():
             tables = work / f"{name}-tables"
             build_data(tables, work / name, seed=seed, validation_share=share, workers=1)
 
+    print("guessing", guessing(work / "unseen"))
     features = feature_cache()  # the three models share one frozen tower
     for name in ("disco", "base", "recognition"):
         model = arguments.model if name == "base" else work / name

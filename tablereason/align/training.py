@@ -1,10 +1,8 @@
 """`align train`: runs a recipe's stages and saves the result."""
 
-import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from hashlib import file_digest
 from os import PathLike
 from pathlib import Path
 from random import Random
@@ -16,10 +14,9 @@ from accelerate import PartialState
 from safetensors.torch import save_model
 from tqdm import tqdm
 
-from tablereason.align import parts
+from tablereason.align import parts, resuming
 from tablereason.align.encoding import Encoder
 from tablereason.align.features import feature_cache, reusing_features
-from tablereason.align.folders import check_unused
 from tablereason.align.recipe import Recipe, Stage
 from tablereason.align.recipes import find_recipe
 from tablereason.align.settings import Settings
@@ -30,8 +27,6 @@ from tablereason.models.images import ImageLimits
 from tablereason.models.local import loading, trained
 from tablereason.models.local.engine import Engine
 from tablereason.models.names import connect
-
-_RUN_FILE = "run.json"
 
 
 def train(
@@ -52,8 +47,8 @@ def train(
         if not any(list_samples(data, TRAIN, stage.kinds)):
             raise InputError(f"{data} has no {' or '.join(stage.kinds)} samples. Add tables.")
     run = {"recipe": recipe, "options": dict(options or {}), "base_model": base}
-    run |= {"settings": asdict(chosen), "data": _data_digests(data)}
-    _check_resumable(out, run)
+    run |= {"settings": asdict(chosen), "data": resuming.data_digests(data)}
+    resuming.check_resumable(out, run)
 
     process = PartialState(cpu=not torch.accelerator.is_available())
     transformers.set_seed(chosen.seed)
@@ -69,7 +64,7 @@ def train(
     process.wait_for_everyone()  # all have checked the folder before one changes it
     checkpoints = out / trained.CHECKPOINTS
     if process.is_main_process:
-        _begin(checkpoints, run)
+        resuming.begin(checkpoints, run)
     stages = [_run_stage(encoder, plan, stage, chosen, data, checkpoints) for stage in plan.stages]
     record = {
         **run,
@@ -166,38 +161,3 @@ def _base_name(model: str) -> str:
     if (folder / trained.ADAPTER_FILE).exists() or (folder / trained.WRAPPER_FILE).exists():
         raise SetupError(f"{name} is not a whole model. Run `tablereason align merge` on it first.")
     return str(folder.resolve()) if folder.is_dir() else name
-
-
-def _data_digests(data: Path) -> dict[str, str]:
-    digests = {}
-    for path in sorted(data.glob(f"{TRAIN}/*.jsonl")):
-        with path.open("rb") as file:
-            digests[path.stem] = file_digest(file, "sha256").hexdigest()[:16]
-    return digests
-
-
-def _check_resumable(out: Path, run: dict[str, Any]) -> None:
-    checkpoints = out / trained.CHECKPOINTS
-    if not (checkpoints / _RUN_FILE).is_file():
-        check_unused(out)
-    elif any(checkpoints.glob("*/checkpoint-*")):
-        earlier, now = _decisive(json.loads((checkpoints / _RUN_FILE).read_text())), _decisive(run)
-        if changed := [name for name in now if now[name] != earlier.get(name)]:
-            raise SetupError(
-                f"{out} holds an unfinished run that differs in {', '.join(changed)}. "
-                "Repeat its command to resume it, or choose another --out."
-            )
-
-
-def _decisive(run: dict[str, Any]) -> dict[str, Any]:
-    """All that the trained weights depend on."""
-    free = ("settings", "validation_samples", "checkpoint_steps", "recompute")
-    return {name: value for name, value in (run | run["settings"]).items() if name not in free}
-
-
-def _begin(checkpoints: Path, run: dict[str, Any]) -> None:
-    try:
-        checkpoints.mkdir(parents=True, exist_ok=True)
-        (checkpoints / _RUN_FILE).write_text(json.dumps(run))
-    except OSError as error:
-        raise InputError(f"Cannot write {checkpoints} ({error}). Choose another --out.") from error
