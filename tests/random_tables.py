@@ -11,6 +11,8 @@ AWKWARD = [
     *["\\hline", "**", "[a](b)", "#N/A", "NA", "1e5", "Köln", "東京", "−5", "a", "B", "```"],
 ]
 texts = st.lists(st.sampled_from(AWKWARD), max_size=4).map("".join).map(tidy)
+words = texts.filter(bool)
+"""For readers that drop blank rows and columns."""
 
 
 @st.composite

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain, groupby, islice
+from multiprocessing import get_context
 from pathlib import Path
 
 from tablereason.errors import InputError, TableReasonError
@@ -19,6 +20,7 @@ from tablereason.reading.sources import open_document
 from tablereason.tables import Table
 
 _PAGES_PER_TASK = 4
+_SMALL_SHEET_BYTES = 20_000
 _TASKS_AHEAD = 4  # for each worker; results must not pile up behind a slow reader of the output
 
 Outcome = list[PageTables | InputError]
@@ -39,6 +41,8 @@ class _Task:
     file: str
     pages: Sequence[int] | None
     options: Options
+    is_heavy: bool = False
+    """Worth a worker."""
 
 
 def read_files(
@@ -50,7 +54,7 @@ def read_files(
     """One result for each file, in order. A bad file or page does not stop the others."""
     jobs = jobs or _core_count()
     whole = (_Task(number, file, pages, options or Options()) for number, file in enumerate(files))
-    tasks = (part for task in whole for part in _split(task, jobs, len(files)))
+    tasks = (part for task in whole for part in _split(task))
     first = list(islice(tasks, jobs))
     run = partial(_in_workers, jobs=len(first)) if len(first) > 1 else _in_this_process
     try:
@@ -65,18 +69,19 @@ def read_files(
         _open.cache_clear()
 
 
-def _split(task: _Task, jobs: int, n_files: int) -> list[_Task]:
+def _split(task: _Task) -> list[_Task]:
     """A file of many pages is shared out. A workbook is not: each worker would unpack it again."""
     try:
-        if jobs == 1 or not Path(task.file).is_file():
+        if not Path(task.file).is_file():  # a pipe can be read only once, and only from here
             return [task]
         document = _open(task.file, task.options)
-        chosen = _existing(document, task.pages) if document.has_picture else []
+        if not document.has_picture:
+            return [replace(task, is_heavy=Path(task.file).stat().st_size > _SMALL_SHEET_BYTES)]
+        chosen = _existing(document, task.pages)
     except InputError:  # reading it will say so in its turn
         return [task]
-    size = max(1, min(_PAGES_PER_TASK, len(chosen) * n_files // jobs))
-    parts = (chosen[start : start + size] for start in range(0, len(chosen), size))
-    return [replace(task, pages=part) for part in parts] or [task]
+    starts = range(0, len(chosen), _PAGES_PER_TASK)
+    return [replace(task, pages=chosen[i : i + _PAGES_PER_TASK], is_heavy=True) for i in starts]
 
 
 def _in_this_process(tasks: Iterable[_Task]) -> Iterator[tuple[_Task, Outcome]]:
@@ -85,10 +90,11 @@ def _in_this_process(tasks: Iterable[_Task]) -> Iterator[tuple[_Task, Outcome]]:
 
 def _in_workers(tasks: Iterable[_Task], jobs: int) -> Iterator[tuple[_Task, Outcome]]:
     waiting: deque[tuple[_Task, Callable[[], Outcome]]] = deque()
-    pool = ProcessPoolExecutor(jobs, initializer=partial(set_threads, 1))
+    # Not forked: a copy of a process that has used OpenCV's threads hangs.
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"), partial(set_threads, 1))
 
     def submit(task: _Task) -> Callable[[], Outcome]:
-        if Path(task.file).is_file():  # a worker does not have this process's pipes
+        if task.is_heavy:
             with suppress(BrokenProcessPool):
                 return pool.submit(_read, task).result
         return partial(_read, task)

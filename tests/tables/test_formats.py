@@ -1,5 +1,6 @@
 import csv
 import json
+import pickle
 from io import BytesIO, StringIO
 
 import openpyxl
@@ -138,3 +139,22 @@ def test_header_levels():
     )
     assert table.column_names() == ["Club", "Cup / Apps", "Cup / Goals"]
     assert table.to_pandas()["Cup", "Apps"].tolist() == ["007"]
+
+
+@pytest.mark.parametrize(
+    ("parse", "text"),
+    [
+        (parse_html, "<table><tr><td>12<sup><a>34</a></sup><td>1<sup>st</sup>"),
+        (parse_markdown, "| 12<sup>34</sup> | 1<sup>st</sup> |\n|-|-|"),
+        (parse_latex, r"\begin{tabular}{ll} 12\textsuperscript{34} & 1\textsuperscript{st}"),
+        (parse_latex, r"\begin{tabular}{ll} 12$^{34}$ & 1st"),
+        (parse_latex, r"\begin{tabular}{ll} $12^{34}$ & 1st"),
+    ],
+)
+def test_a_superscript_is_not_more_digits(parse, text):
+    assert rows_of(parse(text)) == [[["12³⁴", "1st"]]]
+
+
+@given(tables())
+def test_pickle_round_trip(table):
+    assert pickle.loads(pickle.dumps(table)) == table

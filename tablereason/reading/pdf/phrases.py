@@ -8,6 +8,7 @@ from unicodedata import normalize
 from tablereason.reading.header_rows import is_figure
 from tablereason.reading.pdf.page import Word
 from tablereason.reading.pdf.rules import Rules, parts
+from tablereason.tables.layout import with_raised
 
 TextLine = list[Word]
 
@@ -49,7 +50,10 @@ def into_phrases(words: Iterable[Word], rules: Rules) -> list[TextLine]:
                 is_tight = word.left - before.right < word.size / 10 or (
                     _CLOSES_AMOUNT.fullmatch(word.text) and word.left - before.right > word.size
                 )
-                phrase.text += word.text if is_tight else f" {word.text}"
+                if is_tight and word.size < 0.9 * phrase.size and word.y < phrase.y:
+                    phrase.text = with_raised(phrase.text, word.text)
+                else:
+                    phrase.text += word.text if is_tight else f" {word.text}"
                 phrase.right = max(phrase.right, word.right)
                 phrase.is_bold &= word.is_bold
                 if word.size > phrase.size or BULLET.fullmatch(before.text):

@@ -109,7 +109,7 @@ def _check_widths(rows: Rows, start: int, delimiter: str, name: str) -> None:
         if not any(row):
             follows_gap = True
         elif follows_gap or width < 2:  # another table may begin here
-            width, follows_gap = max(width, len(row)), False
+            width, follows_gap = max(width, len(row)), follows_gap and not any(row[1:])
         elif len(row) > width and any(row[width:]):
             raise InputError(
                 f"Row {number} of {name} has {len(row)} fields, but its header has {width}. "

@@ -1,9 +1,11 @@
 """Tells CSV, TSV, HTML, Markdown and LaTeX files apart."""
 
 import codecs
+import logging
 import re
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from pathlib import Path
 from unicodedata import normalize
 
@@ -17,11 +19,14 @@ Parser = Callable[[str], list[Table]]
 
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets and editors save
+_MAX_CHAOS = 0.2  # above it, the letters are those of another code page
 _SAMPLE_CHARACTERS = 50_000
 _CONTROL = re.compile(r"[\0-\x08]")
 _CODE_FENCE = re.compile(r"(?s)\s*```\w*\n(.*)\n```\s*")
 _WEB_PAGE = re.compile(r"(?i)\s*<(?:!doctype|html)")
 _JSON_OR_XML = re.compile(r'\s*(?:\[\s*[\[{]|\{\s*"|<\?xml(?![\s\S]*<html))')
+
+_log = logging.getLogger(__name__)
 
 
 def _parse_markdown_page(text: str) -> list[Table]:
@@ -67,13 +72,20 @@ def _decode(data: bytes, name: str, encoding: str | None) -> str:
     from charset_normalizer import from_bytes
 
     allowed = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
-    match = from_bytes(data, cp_isolation=allowed, threshold=1 if encoding else 0.2).best()
+    matches = from_bytes(data, cp_isolation=allowed, threshold=inf, language_threshold=1)
+    # Not `best()`, which may take valid UTF-8 with many symbols for Windows-1252.
+    match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
+    is_guess = match is not None and not encoding and match.encoding == "cp1252"
     sample = str(match)[:_SAMPLE_CHARACTERS]
-    if match is None or len(_CONTROL.findall(sample)) > len(sample) / 50:
+    is_binary = len(_CONTROL.findall(sample)) > len(sample) / 50
+    if match is None or is_binary or (is_guess and match.chaos > _MAX_CHAOS):
         raise InputError(
-            f"{name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor an image, "
-            "PDF or workbook. Save it as UTF-8, or read it with --encoding."
+            f"{name} is no image, PDF or workbook, and does not look like text in "
+            f"{encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as UTF-8, or name its "
+            "encoding with --encoding."
         )
+    if is_guess:
+        _log.warning("%s is read as Windows-1252. If letters look wrong, save it as UTF-8.", name)
     text = str(match).replace("\r\n", "\n").replace("\r", "\n")
     return normalize("NFC", text.replace("\0", "").removesuffix("\x1a"))  # DOS's end mark
 
