@@ -50,3 +50,20 @@ def cli(monkeypatch, capsys):
         return ended.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def table(cases):
+    """Branch, Orders and Revenue of four branches."""
+    return cases / "plain.png"
+
+
+@pytest.fixture
+def served(server):
+    """Makes reasoners that talk to the loopback server."""
+    from tablereason import TableReasoner
+
+    def reasoner(strategy="direct", model="vllm:big", **settings):
+        return TableReasoner(model, strategy, base_url=server.url, **settings)
+
+    return reasoner

@@ -30,7 +30,7 @@ MAX_ATTEMPTS = 5
 MAX_RATE_LIMITED_ATTEMPTS = 10
 MAX_WAIT_SECONDS = 120
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.1, max=30)
-_PICK_TOKENS = 256
+_PICK_TOKENS, _SMALL_MODEL_TOKENS = 256, 512
 _NOT_PICKED = -2.0  # the usual gap where a model does report log-probabilities
 
 
@@ -57,6 +57,8 @@ class Caller:
         self, parts: Parts, reply_type: type[ReplyT], max_tokens: int, meter: Meter
     ) -> ReplyT:
         schema = schema_of(reply_type, self.endpoint.is_small)
+        if self.endpoint.is_small:  # a server may refuse a limit that its context cannot hold
+            max_tokens = min(max_tokens, _SMALL_MODEL_TOKENS)
         if self.endpoint.needs_format_in_prompt:
             parts = [*parts, "\n" + self.prompts.render("reply_format", schema=schema)]
         return await self.text(
@@ -100,6 +102,8 @@ class Caller:
             except (CutOffError, UnparseableError) as error:
                 cut_off = isinstance(error, CutOffError)
                 repair = self.prompts.render("repair", cut_off=cut_off, problem=error.problem)
+                if schema and not cut_off and not self.endpoint.needs_format_in_prompt:
+                    repair = f"{self.prompts.render('reply_format', schema=schema)}\n{repair}"
                 room = max_tokens * 2 if cut_off and not self.max_tokens else max_tokens
                 text = await self._send([*parts, "\n" + repair], arguments(room), own)
                 parsed = parse(text)

@@ -26,11 +26,16 @@ class Endpoint:
     """All that tells this model's replies from another's; None if unknown, so never cached."""
 
     scores_choices: ClassVar[bool] = False
+    takes_schemas: ClassVar[bool] = False
 
     @property
     def needs_format_in_prompt(self) -> bool:
-        """Not every server enforces the schema that it is sent."""
-        return True
+        """Not every server enforces its schema, but a small model copies an example's blanks."""
+        return not (self.is_small and self.takes_schemas)
+
+    @property
+    def most_pages(self) -> int:
+        return 8 if self.is_small else 20
 
     @property
     def image_limits(self) -> ImageLimits:

@@ -97,6 +97,8 @@ def _chat_model(
         return DiscreetChatOpenAI(model=name, use_responses_api=False, **settings)
     if not find_spec(f"langchain_{provider}"):
         package = f"langchain-{provider.replace('_', '-')}"
+        # Before version 4, Google's package ignores our time-out and retries by itself.
+        package = f"'{package}>=4'" if provider == "google_genai" else package
         raise MissingExtraError(f"{provider} models need a package. Run: pip install {package}")
     from langchain.chat_models import init_chat_model
 

@@ -33,6 +33,7 @@ class CompatibleEndpoint(Endpoint):
     """vLLM, Ollama's /v1, OpenRouter and the like."""
 
     chat: ChatOpenAI
+    takes_schemas = True
 
     @property
     def image_limits(self) -> ImageLimits:

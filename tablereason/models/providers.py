@@ -63,11 +63,7 @@ _OLLAMA_OPTIONS = {
 
 
 class LocalEndpoint(Endpoint):
-    scores_choices = True
-
-    @property
-    def needs_format_in_prompt(self) -> bool:
-        return not self.is_small  # a small model copies the example's placeholders
+    scores_choices = takes_schemas = True
 
     @property
     def image_limits(self) -> ImageLimits:

@@ -11,6 +11,7 @@ from tablereason.question import Question, Shape
 from tablereason.strategies.stage import Stage, Update
 
 ANSWER_TOKENS = 4096
+_SHORT_VALUE = {"type": "string", "minLength": 1, "maxLength": 120}
 
 
 class Bare(Reply):
@@ -44,7 +45,7 @@ def _with_answer(before: type[Reply], shape: Shape, labels: tuple[str, ...]) -> 
     field: tuple[Any, Any]
     if shape == "values":
         # Asked for a list, a small model goes on to copy the whole row.
-        one = {"minItems": 1, "maxItems": 1, "items": {"type": "string", "maxLength": 120}}
+        one = {"minItems": 1, "maxItems": 1, "items": _SHORT_VALUE}
         field = list[str], brief("a value", **one)
     elif shape == "text":
         field = str, Field(description="the answer")

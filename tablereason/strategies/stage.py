@@ -133,4 +133,7 @@ async def _enter(state: Mapping[str, Any]) -> Stage:
         question.pages,
         context.caller.cache,
     )
-    return Stage(state, question, document, context.caller, choice.pages, choice.notes)
+    most, notes = context.caller.endpoint.most_pages, list(choice.notes)
+    if len(choice.pages) > most:
+        notes.append(f"Of {len(choice.pages)} pages, the model gets only the best {most}.")
+    return Stage(state, question, document, context.caller, choice.pages[:most], notes)

@@ -1,5 +1,6 @@
 """Copies the cells that a proposal points at, runs its query, and compares with its answer."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,6 +68,13 @@ def check(proposal: Proposal, material: Material, question: Question) -> Verdict
     return verdict
 
 
+def calculates(query: str) -> bool:
+    """Whether its result is a new number, and not one that it picks."""
+    return bool(
+        re.search(r"(?i)(count|sum|avg)\(|[\w)] ?[-+*/] ?[\w(]", re.sub("'.*?'", "", query))
+    )
+
+
 def _check_query(
     proposal: Proposal, cited: list[Address], material: Material, question: Question
 ) -> Verdict:
@@ -80,7 +88,7 @@ def _check_query(
     if not result.values:
         problem = "The query gives no value. Check its spelling of the cells and its conditions."
         return Verdict(stated, "none" if stated else "not_found", evidence, problem=problem)
-    is_selection = not any(word in proposal.query.lower() for word in ("count(", "sum(", "avg("))
+    is_selection = not calculates(proposal.query)
     found = [_as_text(value, evidence if is_selection else []) for value in result.values]
     verdict = Verdict(found, "computed", evidence, proposal.query, doubts=result.doubts)
     if question.shape == "values":

@@ -1,22 +1,21 @@
 """The path for small models: code offers answers, and the model rates them in one call."""
 
 import math
-import re
 from typing import Any
 
 from tablereason import waiting
 from tablereason.errors import LimitError
 from tablereason.strategies.answering import Bare, give_answer
-from tablereason.strategies.grounding.check import Proposal
+from tablereason.strategies.grounding.check import Proposal, calculates
 from tablereason.strategies.grounding.material import Material
 from tablereason.strategies.grounding.offers.ranking import Candidate, candidates, link
 from tablereason.strategies.grounding.offers.scope import best_passage, is_absent, needs_picture
 from tablereason.strategies.stage import Stage, Update
 
-_RATING_WEIGHT = 0.25
+_RATING_WEIGHT = 0.07  # its rating breaks near ties; given more say, it spoils more than it mends
 _LEAST_RATING = -6.0  # below this the model says only that it would not have said it
 _CALCULATED_RATING = -3.0  # it cannot calculate, so its doubt of a result means little
-_LEAST_SCORE = 0.7
+_LEAST_SCORE, _MOST_WORDS = 0.5, 0.7
 _LEAST_CITED_COVERAGE = 0.3
 _RATED_CHARACTERS = 80
 _SHEET_CHARACTERS = 1_200
@@ -32,8 +31,11 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
         return Proposal([], source="nothing"), []
     offered = await waiting.compute(candidates, question, material, linked)
     passage = await waiting.compute(best_passage, question, material)
-    if not offered or offered[0].score < _LEAST_SCORE or offered[0].coverage < passage.coverage:
+    is_weak = offered and offered[0].score < _LEAST_SCORE and offered[0].coverage < _MOST_WORDS
+    if not offered or is_weak or offered[0].coverage < passage.coverage:
         return None, []
+    reach = offered[0].score + _RATING_WEIGHT * _LEAST_RATING
+    offered = [candidate for candidate in offered if candidate.score > reach]
     scores = [candidate.score for candidate in offered]
     if len(offered) > 1:
         ratings = await stage.fitting(lambda: _ratings(stage, material, offered))
@@ -61,8 +63,7 @@ async def look(stage: Stage, material: Material) -> Update:
 
 
 def combined(candidate: Candidate, rating: float) -> float:
-    is_calculated = re.search(r"count\(|sum\(|avg\(| [-+/] ", candidate.proposal.query)
-    floor = _CALCULATED_RATING if is_calculated else _LEAST_RATING
+    floor = _CALCULATED_RATING if calculates(candidate.proposal.query) else _LEAST_RATING
     return candidate.score + _RATING_WEIGHT * max(rating, floor)
 
 

@@ -143,8 +143,9 @@ class Links:
 
 
 def _content(text: str) -> list[str]:
+    """A function word at the end is a name, as in "Group A"."""
     words = words_of(text)
-    return [word for word in words if word not in FUNCTION_WORDS]
+    return [word for word in words[:-1] if word not in FUNCTION_WORDS] + words[-1:]
 
 
 def _index(outline: Outline) -> tuple[dict[Any, list[int]], dict[str, list[Any]]]:

@@ -66,7 +66,7 @@ def _counts(links: Links, condition: Condition) -> Iterator[Offer]:
     wording = links.wording
     if not (cue := wording.cue("count")) or wording.wanted != "number":
         return
-    fit = condition.fit + cue + (-0.3 if wording.has("amount") else 0.55)
+    fit = condition.fit + cue + (0.0 if wording.has("amount") else 0.55)
     if total := wording.cue("sum"):
         fit += Fit(total.earnings)  # "how many in total" still counts
     if condition.rows is not None and len(condition.rows) == 1:
@@ -95,7 +95,8 @@ def _count(condition: Condition) -> str:
 def _lists(links: Links, condition: Condition, column: Column, fit: Fit) -> Iterator[Offer]:
     is_several = links.wording.wants_several
     if (condition.sql or is_several) and links.wording.wanted != "number":
-        bonus = 0.1 if is_several else -0.15 * (condition.rows is not None)
+        names_all = condition.fixed and links.wording.wanted == "name"
+        bonus = 0.3 if is_several or names_all else -0.15 * (condition.rows is not None)
         yield Offer(fit + bonus, _select(f"DISTINCT c{column.col}", condition))
 
 

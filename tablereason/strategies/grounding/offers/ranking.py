@@ -17,7 +17,7 @@ from tablereason.tables.numbers import parse_number
 _MOST_TRIED, _MOST_KEPT = 40, 6
 _REMARK = re.compile(r"(?<=\d) \(.*\)$")
 _ODD_RESULT_COST = 0.45
-_REACH = 1.5  # a model's rating cannot make up for a worse fit than this
+_REACH = 0.5  # a model's rating cannot make up for a worse fit than this
 
 
 @dataclass
@@ -57,9 +57,8 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
             proposal.answer = verdict.answer
         if verdict.answer and not verdict.problem:
             earned = sum(offer.fit.earnings.get(term, 0) for term in wording.spellings)
-            is_odd = verdict.answer == ["0"] or (
-                len(verdict.answer) > 1 and offer.query and not wording.wants_several
-            )
+            wants_one = not wording.wants_several and wording.wanted != "name"
+            is_odd = offer.query and (verdict.answer == ["0"] or (verdict.answer[1:] and wants_one))
             score = offer.fit.score - _ODD_RESULT_COST * bool(is_odd)
             coverage = earned / max(len(wording.spellings), 1)
             candidate = Candidate(proposal, verdict.answer, score, coverage)

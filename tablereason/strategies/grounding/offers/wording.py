@@ -7,11 +7,11 @@ from itertools import pairwise
 from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.tables.words import stem, stems_of, words_of
 
-_FUNCTION_WORDS = """a about according all also am among amount an and any appear appears are as at
+_FUNCTION_WORDS = """a about according all also am among an and any appear appears are as at
     based be been being between both but by can chart compared could did do does during each ended
     for from get give given had has have he her him his how i if in include included into is it its
     list listed made make many me much of on one only or our please respective respectively s she
-    show shown so table tell than that the their them then there these they this those to up value
+    show shown so table tell than that the their them then there these they this those to up
     was we were what when where whether which who whom whose will with would you"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -58,7 +58,7 @@ _WANTED = {
     "name": r"\b(which|whom?|whose|where)\b|^(name|list)\b",
 }
 _PAIR_WEIGHT = 0.3
-_TITLE_WEIGHT = 0.6
+_VAGUE_WEIGHT = 0.6
 _LONGEST_LEAD_IN = 5
 _OPERATION_COST = 0.35
 
@@ -68,12 +68,15 @@ class Wording:
         self.question = question
         self.words = words_of(question)
         self.text = " ".join(self.words)
-        self.spellings = {stem(word): word for word in self.words if word not in FUNCTION_WORDS}
+        # In "grade A" or "the IT budget", a function word is a name.
+        names = set(words_of(" ".join(re.findall(r"(?<=\w )[A-Z]+\b", question)))) - {"i"}
+        names = set() if question.isupper() else names
+        said = [word for word in self.words if word not in FUNCTION_WORDS or word in names]
+        self.spellings = {stem(word): word for word in said}
         """The terms, in the question's order."""
-        in_title = set(stems_of(title))
-        self.weights = {t: _TITLE_WEIGHT if t in in_title else 1.0 for t in self.spellings}
-        terms = [stem(word) for word in self.words if word not in FUNCTION_WORDS]
-        self.weights |= {f"{a} {b}": _PAIR_WEIGHT for a, b in pairwise(terms)}
+        vague = set(stems_of(f"{title} amount value"))
+        self.weights = {t: _VAGUE_WEIGHT if t in vague else 1.0 for t in self.spellings}
+        self.weights |= {f"{a} {b}": _PAIR_WEIGHT for a, b in pairwise(map(stem, said))}
 
     def explaining(self, text: str) -> Fit:
         return Fit({term: self.weights[term] for term in stems_of(text) if term in self.weights})

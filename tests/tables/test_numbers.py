@@ -1,0 +1,104 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tablereason.tables import Table
+from tablereason.tables.numbers import format_number, parse_date, parse_number
+from tablereason.tables.outline import Outline
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("1,234.50", 1234.5),
+        ("1.234,50", 1234.5),
+        ("1 234 567", 1234567),
+        ("1'234", 1234),
+        ("12,34,567", 1234567),
+        ("3,5", 3.5),
+        ("$(1,200)", -1200),
+        ("($1,200)", -1200),
+        ("(4.5)%", -4.5),
+        ("−7", -7),
+        ("120-", -120),
+        ("12,5 €", 12.5),
+        ("$2.5 million", 2_500_000),
+        ("$3m", 3_000_000),
+        ("3 m", 3),
+        ("45%", 45),
+        ("1,200*", 1200),
+        ("17[a]", 17),
+        ("60,351 (69.1%)", 60351),
+        ("2nd", 2),
+        ("007", 7),
+        ("1:02:03", 3723),
+        ("3:05.5", 185.5),
+        ("1h 30m", 5400),
+    ],
+)
+def test_numbers_as_tables_write_them(text, value):
+    assert parse_number(text).value == value
+
+
+@pytest.mark.parametrize(
+    "text", ["", "-", "n/a", "3-1", "1.2.3", "2020-01-05", "A4", "12 Elm Street", "1" * 18, "(5"]
+)
+def test_what_is_no_number(text):
+    assert parse_number(text) is None
+
+
+@given(
+    st.decimals(-(10**11), 10**11, places=2),
+    st.sampled_from([",.", ".,", " ,", "'."]),
+    st.sampled_from(["{}", "${}", "{} €", "{}%", "{}*"]),
+    st.booleans(),
+)
+def test_any_amount_survives_any_spelling(amount, marks, form, in_brackets):
+    text = form.format(f"{abs(amount):,}".translate(str.maketrans(",.", marks)))
+    if amount < 0:
+        text = f"({text.rstrip('*')})" if in_brackets else f"-{text}"
+    assert Decimal(format_number(parse_number(text).value)) == amount
+
+
+@given(
+    st.dates(date(1700, 1, 1), date(2200, 1, 1)),
+    st.sampled_from(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%B %d, %Y", "%d %b %Y", "%d-%b-%Y"]),
+)
+def test_any_date_survives_any_spelling(day, form):
+    assert parse_date(day.strftime(form)) == day.isoformat()
+
+
+@given(st.text("0123456789.,()-+$%e: mkJan/", max_size=14))
+def test_no_text_breaks_the_parsers(text):
+    number, day = parse_number(text), parse_date(text)
+    assert (number is None and day is None) or any(map(str.isdigit, text))
+
+
+def column(*texts):
+    return Outline.of(Table.from_rows([["x"], *([text] for text in texts)])).columns[0]
+
+
+def test_a_column_settles_what_one_cell_leaves_open():
+    assert column("1.200", "3,50").value("1.200") == 1200
+    assert column("1.200", "3.5").value("1.200") == 1.2
+    assert column("01/02/2024", "25/02/2024").value("01/02/2024") == "2024-02-01"
+    assert "day or the month" in column("01/02/2024", "03/04/2024").doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "totals"),
+    [
+        ([["a", 1], ["b", 2], ["TOTAL:", 3]], {4}),
+        ([["a", 1], ["b", 2], ["Subtotal", 3], ["c", 4], ["Grand total", 7]], {4, 6}),
+        ([["All sites", 9], ["a", 4], ["b", 5]], {2}),
+        ([["a", 1], ["b", 2], ["c", 4], ["", 7]], {5}),
+        ([["Alien", 5], ["Total Recall", 8], ["Up", 2]], set()),
+        ([["a", 1], ["b", 2], ["c", 3]], set()),
+    ],
+)
+def test_total_rows_are_known(rows, totals):
+    table = Table.from_rows([["Name", "N"], *([name, str(n)] for name, n in rows)])
+    assert Outline.of(table).totals == totals
