@@ -58,12 +58,13 @@ def schema_of(reply_type: type[Reply], small: bool) -> Schema:
         if "$ref" in node:
             return strict(full["$defs"][node["$ref"].rpartition("/")[2]])
         kept: Schema = {key: node[key] for key in ("type", "enum", "description") if key in node}
-        if "items" in node:
+        bounds = node.get(_SMALL_ONLY, {}) if small else {}
+        if "items" in node and "type" not in bounds:
             kept["items"] = strict(node["items"])
         if "properties" in node:
             fields = {name: strict(field) for name, field in node["properties"].items()}
             kept |= {"properties": fields, "required": [*fields], "additionalProperties": False}
-        return kept | (node.get(_SMALL_ONLY, {}) if small else {})
+        return kept | bounds
 
     return {"title": full["title"], **strict(full)}
 

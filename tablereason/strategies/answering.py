@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, create_model
 
 from tablereason.models import Reply, brief
-from tablereason.models.replies import ReplyT
+from tablereason.models.replies import ReplyT, unparseable
 from tablereason.question import Question, Shape
 from tablereason.strategies.stage import Stage, Update
 
 ANSWER_TOKENS = 4096
-_SHORT_VALUE = {"type": "string", "minLength": 1, "maxLength": 120}
+_PLAIN_TOKENS = {"values": 96, "text": 512}
 
 
 class Bare(Reply):
@@ -26,9 +26,28 @@ async def give_answer(
     stage: Stage, prompt: str, before: type[Reply] = Reasoned, **variables: Any
 ) -> Update:
     """Asks for the fields of `before` and then the answer."""
+    if before is Bare and stage.caller.endpoint.is_small and stage.question.shape != "label":
+        return await stage.fitting(lambda: _answer_plainly(stage, prompt, variables))
     reply = await stage.ask(prompt, with_answer(before, stage.question), ANSWER_TOKENS, **variables)
     values = answer_values(reply)
     return reply.model_dump() | {"answer": values, "support": "none" if values else "not_found"}
+
+
+async def _answer_plainly(stage: Stage, prompt: str, variables: dict[str, Any]) -> Update:
+    """Small models answer worse inside JSON, and a lone answer needs none."""
+
+    def parse(text: str) -> str:
+        if stage.question.shape == "values":
+            text = text.rpartition("Answer:")[2].strip().removesuffix(".")
+        if not text:
+            raise unparseable("it is empty")
+        return text
+
+    parts, limit = await stage.message(prompt, **variables), _PLAIN_TOKENS[stage.question.shape]
+    return {
+        "answer": [await stage.caller.text(parts, parse, limit, stage.meter)],
+        "support": "none",
+    }
 
 
 def with_answer(before: type[ReplyT], question: Question) -> type[ReplyT]:
@@ -45,8 +64,7 @@ def _with_answer(before: type[Reply], shape: Shape, labels: tuple[str, ...]) -> 
     field: tuple[Any, Any]
     if shape == "values":
         # Asked for a list, a small model goes on to copy the whole row.
-        one = {"minItems": 1, "maxItems": 1, "items": _SHORT_VALUE}
-        field = list[str], brief("a value", **one)
+        field = list[str], brief("a value", type="string", minLength=1, maxLength=120)
     elif shape == "text":
         field = str, Field(description="the answer")
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tablereason.tables.numbers import (
+    Number,
     decimal_mark_of,
     is_blank,
     is_day_first,
@@ -52,6 +53,9 @@ def read_column(col: int, header: str, texts: list[str], table_mark: str | None)
     elif _mostly([parse_number(text) for text in sample]):
         mark = decimal_mark_of(filled) or table_mark
         numbers = {text: parse_number(text, mark or ".") for text in filled}
+        if _mixes_durations([number for number in numbers.values() if number]):
+            numbers = {text: number and number.in_seconds() for text, number in numbers.items()}
+            column.doubts.append(f"The durations in {name} are counted in seconds.")
         units = sorted({number.unit for number in numbers.values() if number and number.unit})
         if sum(unit.isalpha() for unit in units) > _MAX_UNITS:
             return column
@@ -67,6 +71,14 @@ def read_column(col: int, header: str, texts: list[str], table_mark: str | None)
             "were treated as empty."
         )
     return column
+
+
+def _mixes_durations(numbers: list[Number]) -> bool:
+    """A column that is all in minutes stays in minutes."""
+    units = {
+        n.unit for n in {n.unit: n for n in numbers}.values() if n.in_seconds().unit == "seconds"
+    }
+    return "seconds" in units or len({unit[0].lower() for unit in units}) > 1
 
 
 def _mostly(values: list) -> bool:

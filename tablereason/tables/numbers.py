@@ -32,7 +32,8 @@ _CLOCK = re.compile(r"\+?(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _SPAN_PART = (
     r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\b"
 )
-_SPAN = re.compile(rf"(?i)(?:{_SPAN_PART}\s*){{2,4}}|(?=.*(?:h|min|sec)){_SPAN_PART}")
+_SPAN = re.compile(rf"(?i)(?:{_SPAN_PART}\s*){{2,4}}")
+_TIME_UNIT = re.compile(r"(?i)(days?|h|hours?|hrs?|min(ute)?s?|s|sec(ond)?s?)\.?")
 
 MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_name) if name}
 MONTHS |= {name[:3]: n for name, n in MONTHS.items()} | {"sept": 9}
@@ -49,7 +50,13 @@ _WITH_MONTH_NAME = [
 class Number(NamedTuple):
     value: float
     unit: str = ""
-    """As written, such as "$", "%" or "kg"; "seconds" for every duration."""
+    """As written, such as "$", "%" or "kg"; "seconds" for a duration of several parts."""
+
+    def in_seconds(self) -> "Number":
+        """Itself, unless its unit is one of time."""
+        if not _TIME_UNIT.fullmatch(self.unit):
+            return self
+        return Number(self.value * _SECONDS[self.unit[0].lower()], "seconds")
 
 
 def is_blank(text: str) -> bool:
@@ -63,6 +70,12 @@ def parse_number(text: str, decimal_mark: str = ".") -> Number | None:
         return Number(float(text))
     text = re.sub("[−–‒—]", "-", " ".join(text.split()))
     return _read(text, decimal_mark) or _read(_without_footnotes(text), decimal_mark)
+
+
+def first_number(text: str) -> Number | None:
+    """Also out of words, as in "Leeds 16" or "3-1"."""
+    found = re.search(r"(?:(?<![\w)])[-−])?\d+(?:[.,]\d+)*", text)
+    return parse_number(text) or (parse_number(found[0]) if found else None)
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from tablereason.tables.numbers import is_blank, parse_date, parse_number
+from tablereason.tables.numbers import first_number, is_blank, parse_date, parse_number
 from tablereason.tables.words import mentions
 
 
@@ -33,6 +33,12 @@ def to_sql(value: Decimal | None) -> float | int | None:
 
 def number(value: Any, decimal_mark: str = ".") -> float | int | None:
     return to_sql(to_decimal(value, decimal_mark))
+
+
+def number_in(value: Any) -> float | int | None:
+    """For a query that asks outright for the number in a text."""
+    found = isinstance(value, str) and first_number(value.strip())
+    return number(found.value if found else value)
 
 
 def rounded(value: Any, places: int = 0) -> float | int | None:
@@ -83,7 +89,8 @@ class Average(Sum):
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "number": number,
+    "as_number": number,
+    "number": number_in,
     "round": rounded,
     "year_in": year_in,
     "mentions": mentions,

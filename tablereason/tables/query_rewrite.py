@@ -123,7 +123,9 @@ def _choose_text_or_value(node: exp.Column, column: Column, tree: exp.Query) -> 
 def _make_strict(node: Any, outlines: Sequence[Outline]) -> None:
     if isinstance(node, _ARITHMETIC):
         node.replace(exp.Anonymous(this=f"exact_{node.key}", expressions=[node.left, node.right]))
-    elif isinstance(node, _NEEDS_NUMBER) or _is_numeric_cast(node):
+    elif _is_numeric_cast(node):
+        _as_number(node.this, "number")
+    elif isinstance(node, _NEEDS_NUMBER):
         is_distinct = isinstance(node.this, exp.Distinct)
         _as_number(node.this.expressions[0] if is_distinct else node.this)
     elif isinstance(node, exp.Anonymous) and node.name.lower() == "total" and node.expressions:
@@ -176,5 +178,5 @@ def _is_numeric_cast(node: Any) -> bool:
     return isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.NUMERIC_TYPES)
 
 
-def _as_number(node: Any) -> None:
-    node.replace(exp.Anonymous(this="number", expressions=[node.copy()]))
+def _as_number(node: Any, function: str = "as_number") -> None:
+    node.replace(exp.Anonymous(this=function, expressions=[node.copy()]))

@@ -85,6 +85,8 @@ def test_a_column_settles_what_one_cell_leaves_open():
     assert column("1.200", "3,50").value("1.200") == 1200
     assert column("1.200", "3.5").value("1.200") == 1.2
     assert column("01/02/2024", "25/02/2024").value("01/02/2024") == "2024-02-01"
+    assert column("90 min", "120 min").value("90 min") == 90
+    assert column("90 min", "2 hours", "1:00:00").value("90 min") == 5400
     assert "day or the month" in column("01/02/2024", "03/04/2024").doubts[0]
 
 

@@ -29,6 +29,7 @@ def run(text, rows=ROWS):
         ("7 / 2", [3.5]),
         ("0.1 + 0.2", [0.3]),
         ("round(2.675, 2)", [2.68]),
+        ("number('Leeds 1,600') + number('3-1') + CAST('18)' AS INTEGER)", [1621]),
         ("r2c2 - r3c2", [1434]),
         ("SELECT sum(c2) FROM t1", [1131]),
         ("SELECT sum(text2) FROM t1", [1131]),

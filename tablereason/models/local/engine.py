@@ -91,6 +91,9 @@ class Engine:
         sequence.append(list(sequence.prompt))
         return sequence
 
+    def forget_images(self) -> None:
+        self._prefixes.clear()
+
     def tokenize(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False)
 

@@ -12,7 +12,7 @@ from tablereason.retrieval.rows import rows_by_relevance
 from tablereason.tables.outline import Outline
 from tablereason.tables.query_rewrite import Address
 
-DOUBTFUL_CONFIDENCE = 0.8
+DOUBTFUL_CONFIDENCE = 0.7
 _DOUBTFUL_SHARE, _SAMPLED_CELLS = 0.4, 2_000
 _CELL_CHARACTERS = 400
 _MIN_ROWS = 8

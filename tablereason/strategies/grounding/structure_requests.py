@@ -29,8 +29,10 @@ _WHERE = re.compile(
     r"(?i)\b(?:where is|(?:position|location) of|locate) (?:the )?(?:cell|value) (.+)"
 )
 
+_MERGED_CELLS = re.compile(
+    r"(?i)\b(merged cells|cells?( \w+){0,4} (merged[?.]|spans? \w+( than one)? (row|col)))"
+)
 _CUES: dict[StructureTask, str] = {
-    "merged": r"\bmerged\b|\bspan\w* (several|multiple|more)",
     "table": rf"\b({'|'.join(FORMATS)})\b",
     "cell_position": r"\b(where|position|location|locate|(which|what|the) row and (the )?column)\b",
     "size": r"\b(how many|numbers? of|count( the)?) (rows|columns)\b|\b(size|dimensions|shape)\b",
@@ -51,6 +53,8 @@ _VOCABULARY = frozenset(_WORDS.split())
 
 def task_of(request: str) -> StructureTask | None:
     asked = " ".join(_sentences(request))
+    if _MERGED_CELLS.search(_QUOTED.sub(" ", asked)):
+        return "merged"
     rest = _PAIR.sub(" ", _POSITION.sub(" ", _QUOTED.sub(" ", asked))).casefold()
     if not set(re.findall(r"\w+", rest)) <= _VOCABULARY:
         return None
