@@ -213,3 +213,12 @@ def test_page_limits(monkeypatch):
     monkeypatch.setattr("tablereason.reading.pages.MAX_PAGES", 2)
     with pytest.raises(LimitError, match="more than 2 pages"):
         open_document(data)
+
+
+def test_a_long_listing_needs_no_layout_model(pdf, monkeypatch):
+    monkeypatch.setattr("tablereason.reading.pdf.backend.Pdf.regions", lambda *_: 1 / 0)
+    body = [[f"Branch {n}", str(n * 7), f"{n * 1234:,}", f"{n}%"] for n in range(1, 73)]
+    for start in (0, 36):
+        write(page := pdf.new_page(), "Annual report", 30)
+        add_table(page, [HEADER, *body[start : start + 36]], 70, ruled=False, right_aligned=True)
+    assert rows_of(pdf) == [[HEADER, *body]]

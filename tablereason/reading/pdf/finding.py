@@ -1,7 +1,7 @@
 """Finds a page's tables.
 
-A closed, well-filled grid of rules speaks for itself. For the rest we ask a layout model, which
-costs ten times more, and only if words line up in columns.
+A closed, well-filled grid of rules speaks for itself, and so does a long listing. For the rest we
+ask a layout model, which costs ten times more, and only if words line up in columns.
 """
 
 from collections.abc import Callable, Iterable
@@ -11,6 +11,7 @@ from tablereason.reading.joining import CONTINUED, PageTables, place
 from tablereason.reading.pdf.captions import find_title, trim
 from tablereason.reading.pdf.grid import build_table
 from tablereason.reading.pdf.likeness import is_plain_grid, is_plausible, suggests_table
+from tablereason.reading.pdf.listings import long_listing, runs_of_rows
 from tablereason.reading.pdf.page import Page, Word
 from tablereason.reading.pdf.phrases import into_lines, into_phrases, wording
 from tablereason.reading.pdf.rules import Rules, find_rules
@@ -21,6 +22,7 @@ Found = dict[BBox, Table]
 
 _MARGIN = 0.11  # of a page's height: room for a running head or foot
 _MAX_RUNNING_WORDS = 18
+_MAX_PHRASES_FOR_MODEL = 1500  # its time grows with their square
 _BORDER = 8  # points inside a frame that still belong to its outline
 _SECTION_GAP = 30  # points between two parts of one table
 
@@ -33,8 +35,12 @@ def read_page(page: Page, number: int, regions: Regions) -> PageTables:
     ruled = {frame: table for frame in rules.frames if (table := _ruled_table(frame, page, rules))}
     found = {box: table for box, table in ruled.items() if is_plain_grid(table, box, page, rules)}
     doubtful = [box for box in ruled if box not in found]
-    if doubtful or suggests_table(into_phrases(_outside(page.words, found), Rules()), list(found)):
-        for region in sorted(regions(), key=lambda box: box[1]):
+    lines = into_phrases(_outside(page.words, found), Rules())
+    if doubtful or suggests_table(lines, list(found)):
+        is_crowded = sum(map(len, lines)) > _MAX_PHRASES_FOR_MODEL
+        listing = None if doubtful else long_listing(lines)
+        chosen = [listing] if listing else runs_of_rows(lines) if is_crowded else regions()
+        for region in sorted(chosen, key=lambda box: box[1]):
             found |= {box: ruled[box] for box in doubtful if _overlap(box, region)}
             doubtful = [box for box in doubtful if box not in found]
             _add_region(found, region, page, rules)

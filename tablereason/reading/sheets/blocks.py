@@ -34,7 +34,7 @@ def find_tables(rows: Rows, merges: Sequence[Merge] = ()) -> Content:
         part = rows if right - left == width else [row[left:right] for row in rows]
         own = [
             (t, first - left, b, last - left)
-            for t, first, b, last in merges
+            for t, first, b, last in sorted(merges)
             if left <= first < right
         ]
         blocks, loose = _blocks(part)
@@ -175,7 +175,8 @@ def _table(rows: Rows, block: _Block, merges: Sequence[Merge]) -> Table:
     if len(columns) < len(own[0]):
         own = [[row[col] for col in columns] for row in own]
     table = Table.from_rows(own, title="\n".join(_text(rows[i]) for i in block.above) or None)
-    if merges:
+    start, end = (bisect_left(merges, (row,)) for row in (block.rows[0], block.rows[-1] + 1))
+    if merges := merges[start:end]:
         table = _merged(table, [renumbered(merge, block.rows, columns) for merge in merges])
     depth = max(header_depth(table), 2 if _has_two_header_rows(own) else 1)
     if depth > 1 and names_columns(own[depth - 1], own[depth:]) is False:
