@@ -66,6 +66,10 @@ def best(sheet, question):
         ("What is the last ship listed?", "Egret"),
         ("Which ship has the same crew as Bluefin?", "Dauntless"),
         ("Which ships are active?", "Albatross; Corsair; Egret"),
+        ("What is the difference between the largest and the smallest crew?", "36"),
+        ("Are more ships sold or active?", "Active"),
+        ("Is Egret longer than Corsair?", "no"),
+        ("Where is the Bluefin?", "Cádiz"),
         ("Which is longer, Egret or Corsair?", "Corsair"),
         ("What is the difference in crew between Egret and Albatross?", "19"),
     ],
@@ -99,6 +103,8 @@ def test_questions_about_a_statement(question, expected):
     [
         (ACCOUNTS, "What were ticket sales in 2019?"),
         (SHIPS, "What is the crew of the Titanic?"),
+        (SHIPS, "How many active ships are in the port of Leith?"),
+        (SHIPS, "What is the total crew for Leith?"),
         (SHIPS, "What is the capital of Peru?"),
     ],
 )

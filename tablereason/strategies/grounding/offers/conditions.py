@@ -105,7 +105,8 @@ def _named(links: Links) -> Iterator[Condition]:
             yield Condition(a.fit + b.fit + -0.2, (either,), frozenset([a.col]), rows)
     for section in dict.fromkeys(outline.section(row + 1) for row in outline.headings):
         if (fit := links.fit(section)).score > 0:
-            yield Condition(fit, (f"section = {literal(section)}",))
+            rows = frozenset(row for row in outline.rows if outline.section(row) == section)
+            yield Condition(fit, (f"section = {literal(section)}",), rows=rows)
     if denial_fit := wording.cue("not"):
         for column in outline.columns:
             if (header := links.headers[column.col]).explained:
@@ -134,13 +135,13 @@ def _bounded(links: Links) -> Iterator[Condition]:
 def _relative(links: Links) -> Iterator[Condition]:
     """Conditions that go by another row, as in "more goals than Ajax"."""
     wording = links.wording
-    anchors = [m for m in links.mentions[:3] if len(m.rows) == 1 and m.fit.score > 0.3]
+    anchors = [m for m in links.mentions[:3] if m.fit.score > 0.3]
     for anchor in anchors:
         row, before = anchor.rows[0], wording.text[: wording.place(_words(anchor.fit))]
-        for cue, operator in (("after", ">"), ("before", "<")):
+        for cue, test in (("after", f"> {anchor.rows[-1]}"), ("before", f"< {row}")):
             if re.search(rf"\b({CUES[cue]})\b", before) and (fit := wording.cue(cue)):
-                yield Condition(anchor.fit + fit + -0.1, (f"row {operator} {row}",))
-        for column in links.outline.columns:
+                yield Condition(anchor.fit + fit + -0.1, (f"row {test}",))
+        for column in links.outline.columns if len(anchor.rows) == 1 else []:
             col, fit = column.col, anchor.fit + links.headers[column.col]
             if same := wording.cue("same"):
                 tests = (f"text{col} = {literal(links.outline.text(row, col))}", f"row <> {row}")

@@ -25,7 +25,8 @@ _HEADERS_FOR = {
     r"(larg|bigg|small)e\w+": "area size capacity",
     r"cheap\w*|expensive|spen[dt]": "price cost expense expenses",
     r"finished|placed|ranked|place|position": "rank position pos place",
-    r"against|versus|vs": "opponent opponents opposition",
+    r"against|versus|vs|opponents?": "opponent opponents opposition",
+    r"teams?": "club opponent opponents opposition",
     r"country|countries": "nation nationality",
     r"people|inhabitants|attended": "population attendance",
     r"movies?|films?|songs?|books?|episodes?": "title",
@@ -74,7 +75,7 @@ def _spelt_alike(rest: dict[str, str], stems: dict[str, str]) -> Iterator[Link]:
         yield from ((word, term, MISSPELT) for word, *_ in near if word[0] == said[0])
         for word, root in stems.items():
             short, long = sorted((root, said), key=len)
-            if long.startswith(short) and (len(short) > 2 or word == said[0]):
+            if len(said) > 3 and long.startswith(short) and (len(short) > 2 or word == said[0]):
                 yield word, term, ABBREVIATED if len(short) > 2 else ABBREVIATED / 2
     terms = [*rest]
     for start in range(len(terms) - 1):

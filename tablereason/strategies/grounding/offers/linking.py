@@ -12,8 +12,9 @@ from tablereason.strategies.grounding.offers.likeness import ABBREVIATED, RELATE
 from tablereason.strategies.grounding.offers.wording import FUNCTION_WORDS, Wording
 from tablereason.tables.columns import Column
 from tablereason.tables.outline import Outline
-from tablereason.tables.words import stem, words_of
+from tablereason.tables.words import stem, stems_of, words_of
 
+_PLACE = re.compile(r"(?i)venue|location|city|town|site|stadium|country|state|region|address")
 _UNSAID_COST = 0.7  # for a text none of whose words the question says
 _MOST_LABELS = 300
 _TEXTS_PER_COLUMN = 2_000
@@ -84,6 +85,9 @@ class Links:
         for (col, words), fits in groups.items():
             best = max((fit for _, fit in fits), key=lambda fit: fit.score)
             whole = [text for text, _ in fits if len(_content(text)) == len(words)]
+            header = self.outline.columns[col - 1].header
+            if not whole and set(map(stem, words)) <= set(stems_of(header)):
+                continue  # "school" means the column School, not the names that end in it
             texts = whole or [text for text, _ in fits]
             rows = sorted(row for text in texts for row in self._rows_of[col, text])
             found.append(Mention(col, texts, best, [] if whole else [*words], rows))
@@ -122,7 +126,15 @@ class Links:
             None: 0.0,
         }[wanted]
         is_label = column.col == self.name_column and wanted in ("name", None)
+        if self.wording.has("where") and _PLACE.search(column.header):
+            suits += 1.5
+        if not self.is_asked_for(column) and any(map(self.is_asked_for, self.outline.columns)):
+            suits -= 0.3
         return header + (0.9 * max(focus, default=0) + suits + 0.3 * is_label)
+
+    def is_asked_for(self, column: Column, words: list[str] | None = None) -> bool:
+        explained = self.headers[column.col].explained
+        return any(explained.get(stem(word), 0) >= 0.5 for word in words or self.wording.focus)
 
     def is_time(self, column: Column) -> bool:
         texts = [self.outline.text(row, column.col) for row in self.outline.data_rows[:20]]

@@ -2,8 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 
-from tablereason.strategies.grounding.offers.conditions import RANKING, Condition, conditions
+from tablereason.strategies.grounding.offers.conditions import (
+    RANKING,
+    Condition,
+    conditions,
+    literal,
+    naming,
+)
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
 from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF
@@ -27,6 +34,8 @@ def offers(links: Links) -> Iterator[Offer]:
             for make in (_lists, _sums, _extremes, _commonest, _ends):
                 yield from make(links, condition, column, fit)
     yield from _neighbours(links, targets)
+    yield from _spreads(links)
+    yield from _between_groups(links)
 
 
 def wants_highest(links: Links, column: Column, cue: str) -> bool:
@@ -48,7 +57,8 @@ def measures(links: Links) -> list[tuple[Column, Fit]]:
         fit = links.headers[column.col]
         if links.is_time(column):
             words = links.wording.find(_TIME_WORDS)
-            found.append((column, fit + (0.7 if words else -1.5)))
+            is_span = links.wording.cue("difference") and links.is_asked_for(column)
+            found.append((column, fit + (0.7 if words else 0.0 if is_span else -1.5)))
         elif column.kind == "number":
             is_ranked = RANKING.search(column.header) and links.wording.has("best|worst|top|better")
             is_total = column.header.casefold().endswith("total")
@@ -76,16 +86,17 @@ def _counts(links: Links, condition: Condition) -> Iterator[Offer]:
     yield Offer(fit + Fit(dict.fromkeys(map(stem, wording.focus[-1:]), 0.5)), _count(condition))
     for column in links.outline.columns:
         header = links.headers[column.col]
-        is_counted = any(header.explained.get(stem(word), 0) >= 0.6 for word in wording.focus[-1:])
-        if is_counted and (column.kind != "number" or links.is_time(column)):
+        if links.is_asked_for(column, wording.focus[-1:]) and (
+            column.kind != "number" or links.is_time(column)
+        ):
             fit_here = fit + Fit(header.explained, 0.4)
             filled = f"text{column.col} <> ''"
             yield Offer(fit_here, _count(condition))
             distinct = _select(f"count(DISTINCT text{column.col})", condition, filled)
             is_said = wording.cue("distinct")
             if column.col not in condition.fixed:
-                is_category = not condition.sql and column.col != links.name_column
-                yield Offer(fit_here + (is_said or (0.05 if is_category else -0.3)), distinct)
+                is_all = condition.sql or wording.has("total") or column.col == links.name_column
+                yield Offer(fit_here + (is_said or (-0.3 if is_all else 0.05)), distinct)
 
 
 def _count(condition: Condition) -> str:
@@ -96,17 +107,26 @@ def _lists(links: Links, condition: Condition, column: Column, fit: Fit) -> Iter
     is_several = links.wording.wants_several
     if (condition.sql or is_several) and links.wording.wanted != "number":
         names_all = condition.fixed and links.wording.wanted == "name"
-        bonus = 0.3 if is_several or names_all else -0.15 * (condition.rows is not None)
+        picks_one = links.wording.cue("first", "last", "most", "least", "more", "less")
+        bonus = (
+            0.3
+            if (is_several or names_all) and not picks_one
+            else -0.15 * (condition.rows is not None)
+        )
         yield Offer(fit + bonus, _select(f"DISTINCT c{column.col}", condition))
 
 
 def _sums(links: Links, condition: Condition, column: Column, fit: Fit) -> Iterator[Offer]:
     if column.kind != "number" or links.is_time(column) or links.wording.wanted == "name":
         return
+    if RANKING.search(column.header) and not links.wording.cue("average"):
+        return
     total = _select(f"sum(c{column.col})", condition)
     if cue := links.wording.cue("sum"):
         yield Offer(fit + cue + 0.25, total)
-    elif links.wording.wanted == "number":  # "how many goals did they score in May"
+    elif links.wording.wanted == "number" and links.is_asked_for(
+        column
+    ):  # "how many goals did they score in May"
         yield Offer(fit + (0.2 if condition.sql else -0.3), total)
     if cue := links.wording.cue("average"):
         yield Offer(fit + cue + 0.25, _select(f"avg(c{column.col})", condition))
@@ -130,7 +150,7 @@ def _extremes(links: Links, condition: Condition, column: Column, fit: Fit) -> I
                 extreme = _select(f"c{column.col}", condition, end=f"ORDER BY {key} {order}")
             elif measure is not column:
                 extreme = _select(f"DISTINCT c{column.col}", condition, f"{key} = ({extreme})")
-            own = Fit(measure_fit.explained, 0.0) if measure is column else measure_fit
+            own = Fit(measure_fit.explained) if measure is column else measure_fit
             is_plain_most = links.is_time(measure) and not wording.has(_TIME_WORDS)
             if measure is not column or (wording.wanted != "name" and not is_plain_most):
                 yield Offer(fit + cue + own + 0.4, extreme)
@@ -174,6 +194,9 @@ def _ends(links: Links, condition: Condition, column: Column, fit: Fit) -> Itera
     ordinals = [word for word in wording.words if word[-2:] in ("nd", "rd", "th")]
     places = [(NUMBER_OF[w], wording.explaining(w) + -0.5) for w in ordinals if w in NUMBER_OF]
     places += [(n, cue) for n, name in ((1, "first"), (-1, "last")) if (cue := wording.cue(name))]
+    is_ranked = any(RANKING.search(c.header) for c in links.outline.columns[:2])
+    if is_ranked and wording.has("winner|winning|won") and "win" not in links.found_terms:
+        places.append((1, wording.explaining("won") + -0.6))
     is_reversed = _is_newest_first(links) and not wording.has("listed|list|top|bottom|table|chart")
     for place, cue in places:
         order = "DESC" if (place < 0) != is_reversed else "ASC"
@@ -189,6 +212,37 @@ def _is_newest_first(links: Links) -> bool:
         years = [found[0] for text in texts if (found := re.search(r"\d{4}", text))]
         return bool(years) and years == sorted(years, reverse=True) and years[0] > years[-1]
     return False
+
+
+def _spreads(links: Links) -> Iterator[Offer]:
+    wording = links.wording
+    for column, fit in measures(links) if wording.cue("difference") else []:
+        key = f"c{column.col}"
+        if (wording.cue("most") and wording.cue("least")) or wording.has("range"):
+            said = Fit((wording.cue("most", "least", "difference") or Fit()).earnings)
+            yield Offer(fit + said + 0.6, f"SELECT max({key}) - min({key}) FROM @t")
+        if wording.cue("first") and wording.cue("last"):
+            first, last = links.outline.data_rows[0], links.outline.data_rows[-1]
+            said = Fit((wording.cue("first", "last", "difference") or Fit()).earnings)
+            yield Offer(fit + said + 0.6, f"abs(@r{first}{key} - @r{last}{key})")
+
+
+def _between_groups(links: Links) -> Iterator[Offer]:
+    """For "were there more in A or in B?", where A and B each name several rows."""
+    wording = links.wording
+    for a, b in combinations(links.mentions[:6] if wording.has("or") else [], 2):
+        is_pair = a.col == b.col and a.fit.beyond(b.fit) and b.fit.beyond(a.fit)
+        if not is_pair or len(a.rows + b.rows) == 2:
+            continue
+        amounts = [(f"sum(c{c.col})", fit) for c, fit in measures(links) if c.kind == "number"]
+        for name, operator in ((("more", "most"), ">="), (("less", "least"), "<=")):
+            for amount, fit in (
+                [("count(*)", Fit()), *amounts] if (cue := wording.cue(*name)) else []
+            ):
+                sizes = [f"(SELECT {amount} FROM @t WHERE {naming(m)})" for m in (a, b)]
+                names = [literal(" ".join(m.words) or m.texts[0]) for m in (a, b)]
+                query = f"iif({sizes[0]} {operator} {sizes[1]}, {names[0]}, {names[1]})"
+                yield Offer(a.fit + b.fit + fit + (cue or 0) + 1.7, query)
 
 
 def _neighbours(links: Links, targets: list[tuple[Column, Fit]]) -> Iterator[Offer]:

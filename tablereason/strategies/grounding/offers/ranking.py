@@ -42,7 +42,7 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
         (offer, place, links.wording)
         for place, links in enumerate(linked, 1)
         if not material.is_doubtful(links.outline)
-        for offer in (*over_cells.offers(links), *over_rows.offers(links))
+        for offer in _offers(links)
     ]
     found: dict[frozenset[str], Candidate] = {}
     for offer, place, wording in heapq.nlargest(_MOST_TRIED, offers, lambda o: o[0].fit.score):
@@ -64,6 +64,12 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
             candidate = Candidate(proposal, verdict.answer, score, coverage)
             found.setdefault(frozenset(map(plain, verdict.answer)), candidate)
     return sorted(found.values(), key=lambda candidate: -candidate.score)
+
+
+def _offers(links: Links) -> list[Offer]:
+    if links.wording.is_yes_or_no:
+        return [*over_cells.verdicts(links)]
+    return [*over_cells.offers(links), *over_rows.offers(links)]
 
 
 def _proposal(offer: Offer, place: int, material: Material) -> Proposal:

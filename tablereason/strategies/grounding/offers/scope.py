@@ -14,6 +14,7 @@ from tablereason.tables.words import stem, stems_of
 
 _PASSAGE_LINES = 3
 _LEAST_SHARE_PRESENT = 0.3
+_NAME = re.compile(r"(?<= )(?:[A-Z]\w+|\d{3,})")
 _YEAR = r"(?:19|20)\d\d"
 
 
@@ -24,12 +25,12 @@ class Passage(NamedTuple):
 
 
 def needs_picture(question: Question, material: Material) -> bool:
-    """Also true of verdicts and sentences, which code cannot offer."""
+    """Also true of sentences, which code cannot offer."""
     wording = Wording(question.question)
     headers = " ".join(column.header for o in material.outlines for column in o.columns)
     looks = {stem(found[0]) for found in wording.find(CUES["picture"])}
     is_about_looks = bool(looks - set(stems_of(headers)))
-    return is_about_looks or wording.is_yes_or_no or question.shape == "text"
+    return is_about_looks or question.shape == "text"
 
 
 def is_absent(question: Question, material: Material, linked: list[Links]) -> bool:
@@ -46,9 +47,17 @@ def is_absent(question: Question, material: Material, linked: list[Links]) -> bo
     years = {found[0] for found in wording.find(_YEAR)}
     if years and years <= missing and not any(bounds(wording)) and any(map(_goes_by_year, linked)):
         return not wording.cue("count")
-    names = {stem(name.lower()) for name in re.findall(r"(?<= )[A-Z]\w+", question.question)}
-    names_no_row = not any(links.named_rows or len(links.outline.rows) == 1 for links in linked)
-    return bool(names) and names <= missing and names_no_row and not wording.cue(*CUES)
+    names = set(stems_of(" ".join(_NAME.findall(question.question)))) & missing
+    names -= {term for bound in bounds(wording) for term in bound.fit.explained}
+    if any(_is_given_as_a_key(name, links) for name in names - years for links in linked):
+        return True
+    names_no_row = not any(
+        links.named_rows.keys() - links.outline.totals or len(links.outline.rows) == 1
+        for links in linked
+    )
+    # A printed table is often all about a name that it does not spell; a data file seldom is.
+    is_data_file = not any(links.outline.table.bbox for links in linked)
+    return bool(names - years) and names_no_row and (is_data_file or not wording.cue(*CUES))
 
 
 def best_passage(question: Question, material: Material, holding: str = "") -> Passage:
@@ -64,6 +73,15 @@ def best_passage(question: Question, material: Material, holding: str = "") -> P
                     if not holding or is_part_of(holding, found.text):
                         best = Passage(coverage, found)
     return best
+
+
+def _is_given_as_a_key(name: str, links: Links) -> bool:
+    """As in "the West region" or "order A17", where a column has that header."""
+    terms = [term for term in links.wording.spellings if len(term) > 1 or term == name]
+    place = terms.index(name)
+    beside = [[term] for term in terms[max(place - 1, 0) : place + 2]]
+    keys = [c for c in links.outline.columns if c.kind == "text" or (c.col == 1 and name.isdigit())]
+    return any(stems_of(column.header) in beside for column in keys if not links.is_time(column))
 
 
 def _goes_by_year(links: Links) -> bool:

@@ -38,7 +38,8 @@ CUES = {
     "not": r"not|never|no|without|none|zero|didn t|doesn t|non",
     "difference": (
         rf"differ(ence)?|gap|how (much|many|far)( \w+)? (more|less|apart|({_HIGH}|{_LOW})er)"
-        r"|how (long|many \w+)(?= .*\b(between|after|before)\b)|exceed(ed)?|minus"
+        r"|how (long|many \w+)(?= .*\b(between|after|before)\b)|exceed(ed)?|minus|range"
+        r"|percentage points?"
     ),
     "change": r"change[ds]?|increased?|decreased?|gr[eo]w(th|n)?|rise|rose|declined?|drop|f[ae]ll",
     "fall": r"decreased?|declined?|drop(ped)?|f[ae]ll|reduction",
@@ -121,7 +122,9 @@ class Wording:
         if not asking or asking[0] in ("who", "whose"):
             return []
         after = re.sub(r"^ (is|was|are|were|of)\b", "", self.text[asking.end() :])
-        rest = re.sub(r"\b(name|number|amount) of\b|\b(the|an?|only|one)\b", "", after).split()
+        rest = re.sub(
+            r"\b(name|number|amount) of\b|\b(the|an?|only|one|his|her|its|their)\b", "", after
+        ).split()
         ends = [n for n, word in enumerate(rest) if word in FUNCTION_WORDS]
         plurals = [n + 1 for n, word in enumerate(rest) if re.search(r"[^su]s$", word)]
         return rest[: min([*ends, *plurals, 4])]
@@ -134,4 +137,5 @@ class Wording:
     @cached_property
     def wants_several(self) -> bool:
         is_plural = any(re.search(r"[^su']s$", word) for word in self.focus)
+        is_plural = is_plural and not self.has("what (is|was)")
         return self.wanted != "number" and (is_plural or self.has("list|wh(o|at) (are|were)"))
