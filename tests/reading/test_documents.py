@@ -56,6 +56,12 @@ def test_readings_are_cached_by_content(cases, tmp_path, monkeypatch):
         read_tables(copy, cache=False)
 
 
+def test_a_cache_that_cannot_be_written_is_done_without(cases, monkeypatch, caplog):
+    monkeypatch.setenv("TABLEREASON_CACHE_DIR", str(cases / "plain.png"))
+    assert read_tables(cases / "header_repeated.pdf")[0].n_cols == 3
+    assert caplog.text.count("Cannot keep readings") == 1
+
+
 def test_threads_share_one_reading(cases):
     document = open_document(cases / "header_repeated.pdf")
     with ThreadPoolExecutor(4) as pool:

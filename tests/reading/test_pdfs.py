@@ -175,6 +175,28 @@ def test_a_table_pasted_as_a_picture(pdf, tmp_path):
     assert rows_of(pdf) == [ROWS]
 
 
+@pytest.mark.parametrize("layer", ["stamp", "invisible"])
+def test_a_scan_with_real_text_on_it(pdf, layer):
+    add_table(page := pdf.new_page(width=560, height=400), ROWS)
+    picture, words = page.get_pixmap(dpi=150), page.get_text("words")
+    pdf.delete_page(0)
+    (page := pdf.new_page(width=560, height=400)).insert_image(page.rect, pixmap=picture)
+    if layer == "stamp":
+        write(page, PROSE, 390, 20, fontsize=7)
+    for left, _, _, bottom, text, *_ in words if layer == "invisible" else ():
+        write(page, text, bottom - 3, left, render_mode=3)
+    assert rows_of(pdf) == [ROWS]
+
+
+def test_values_typed_into_a_form(pdf):
+    add_table(page := pdf.new_page(), [*ROWS[:4], [*BODY[3][:3], ""]])
+    field = pymupdf.Widget()
+    field.field_type, field.field_name, field.field_value = pymupdf.PDF_WIDGET_TYPE_TEXT, "m", "9%"
+    field.rect, field.text_fontsize = pymupdf.Rect(375, 174, 470, 189), 10
+    page.add_widget(field)
+    assert rows_of(pdf) == [ROWS]
+
+
 def test_prose_in_columns_and_a_chart_are_not_tables(pdf):
     page = pdf.new_page()
     for left in (50, 310):

@@ -6,7 +6,15 @@ from math import sqrt
 
 from PIL import Image
 
-from tablereason.reading.boxes import area, holds_middle, intersection, scaled, share_inside, turned
+from tablereason.reading.boxes import (
+    area,
+    grown,
+    holds_middle,
+    intersection,
+    scaled,
+    share_inside,
+    turned,
+)
 from tablereason.reading.document import Document, Options
 from tablereason.reading.images import read_picture
 from tablereason.reading.joining import PageTables, place
@@ -21,6 +29,7 @@ _SCALE = 150 / 72  # pixels to a point
 _MAX_PAGE_PIXELS = 12_000_000
 _FEW_WORDS = 15  # a scan may carry a stamp or a page number as real text
 _OUTLINED_LETTERS = 50  # curves on a page without text that may be letters drawn as shapes
+_STAMP_MARGIN = 0.1  # of a picture's shorter side; archives stamp text on the edge of a scan
 _MIN_PICTURE_AREA = 0.03  # of the page, for a picture that may hold a table
 
 
@@ -117,7 +126,8 @@ class PdfDocument(Document):
             is_new = all(share_inside(box, other) < 0.5 for other in seen)
             if not is_new or area(box) < _MIN_PICTURE_AREA * area(sheet):
                 continue
-            if sum(holds_middle(box, word.bbox) for word in page.words) > 2:  # a backdrop
+            inner = grown(box, -_STAMP_MARGIN * min(box[2] - box[0], box[3] - box[1]))
+            if sum(holds_middle(inner, word.bbox) for word in page.words) > 2:  # a backdrop
                 continue
             seen.append(box)
             shown, scale = page.as_shown(box), self._scale(number) * 4 / 3
