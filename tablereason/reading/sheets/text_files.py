@@ -48,7 +48,7 @@ _PARSER_OF_SIGN: dict[re.Pattern[str], Parser] = {
 
 def read_text_file(data: bytes, name: str, encoding: str | None = None) -> list[Sheet]:
     """Delimited text is one sheet; in markup each table is one."""
-    text, suffix = _decode(data, name, encoding), Path(name).suffix.lower()
+    text, suffix = decode(data, name, encoding), Path(name).suffix.lower()
     if suffix not in _PARSER_OF_SUFFIX and _JSON_OR_XML.match(text):
         raise _unknown_format(name)
     if parse := _markup_parser(text, suffix):
@@ -68,7 +68,7 @@ def _without_notes(tables: list[Table]) -> Content:
     return tables, []
 
 
-def _decode(data: bytes, name: str, encoding: str | None) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     allowed = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
