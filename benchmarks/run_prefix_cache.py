@@ -10,12 +10,14 @@ take to start is not counted. Within a pass, questions about one image still sha
 import argparse
 import json
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+import psutil
 from openai import OpenAI
 
 from tablereason import evaluation
@@ -43,13 +45,18 @@ def separate_passes(args, out, settings):
         results = out / "results.jsonl"
         results.write_text("".join(json.dumps(reply.result()) + "\n" for reply in sent))
         progress = evaluation.run(args.dataset, out, batch_results=[results], **settings)
-    return seconds
+    return progress, seconds
 
 
 def one_run(args, out, settings):
     started = time.perf_counter()
-    evaluation.run(args.dataset, out, concurrency=args.concurrency, **settings)
-    return time.perf_counter() - started
+    progress = evaluation.run(args.dataset, out, concurrency=args.concurrency, **settings)
+    return progress, time.perf_counter() - started
+
+
+def cpu_seconds(pid):
+    server = psutil.Process(pid)
+    return sum(sum(p.cpu_times()[:2]) for p in (server, *server.children(recursive=True)))
 
 
 def main():
@@ -58,21 +65,27 @@ def main():
     parser.add_argument("--model", help="served by a vLLM that has not seen these images yet")
     parser.add_argument("--base-url", default=VLLM_URL)
     parser.add_argument("--limit", type=int, default=6)
-    parser.add_argument("--concurrency", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--concurrency", type=int, default=4)
+    parser.add_argument("--server-pid", type=int, help="also compare the server's CPU time")
     args = parser.parse_args()
 
     settings = {"model": args.model, "base_url": args.base_url, "strategy": "gls", "cache": False}
-    settings |= {"tasks": ["TQA"], "limit": args.limit, "seed": 0}
-    figures = []
+    settings |= {"tasks": ["TQA"], "limit": args.limit, "seed": args.seed, "timeout": 1800}
+    costs = defaultdict(list)
     for method in (one_run, separate_passes):
+        before = args.server_pid and cpu_seconds(args.server_pid)
         with TemporaryDirectory() as folder:
-            seconds = method(args, Path(folder), settings)
-            score = evaluation.score(folder)
-        usage = score.usage
-        figures.append((usage.input_tokens - usage.cached_tokens, seconds))
-        print(f"{method.__name__}: {usage}, {score.errors} errors, {seconds:.1f} s", flush=True)
-    (tokens, seconds), (cold_tokens, cold_seconds) = figures
-    print(f"uncached prompt tokens {tokens / cold_tokens:.2f}x, time {seconds / cold_seconds:.2f}x")
+            progress, seconds = method(args, Path(folder), settings)
+        if progress.failed:
+            raise SystemExit(f"{method.__name__}: {progress.first_error}")
+        print(f"{method.__name__}: {progress.usage}", flush=True)
+        costs["uncached tokens"].append(progress.usage.input_tokens - progress.usage.cached_tokens)
+        costs["wall seconds"].append(seconds)
+        if args.server_pid:
+            costs["server CPU seconds"].append(cpu_seconds(args.server_pid) - before)
+    for name, (ours, cold) in costs.items():
+        print(f"{name}: {ours:.0f} against {cold:.0f}, {ours / cold:.2f}x")
 
 
 if __name__ == "__main__":

@@ -102,7 +102,8 @@ class _Rehearsal(Caller):
         )
         output = min(_OUTPUT_TOKENS_PER_CALL, self.max_tokens or max_tokens)
         meter.spent += Usage(calls=1, input_tokens=round(tokens), output_tokens=output)
-        return parse(json.dumps(_simplest(schema)) if schema else "1")
+        ratings = [0.0] * len(extra["choices"]) if "choices" in extra else None
+        return parse(json.dumps(ratings or _simplest(schema or {})))
 
 
 def _simplest(schema: Schema) -> Any:

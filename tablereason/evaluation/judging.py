@@ -69,9 +69,11 @@ def judge(
                     yield row
 
         async def work(row: Record) -> None:
-            question = row["item"]["question"]["question"]
             prompt = caller.prompts.render(
-                f"judge_{scale}", question=question, gold=results.gold(row), answer=row["answer"]
+                f"judge_{scale}",
+                question=row["item"]["question"]["question"],
+                gold=results.gold(row),
+                answer=row["answer"] or row["prediction"],
             )
             try:
                 reply = await caller.structured(

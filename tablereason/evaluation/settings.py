@@ -51,6 +51,7 @@ class Setup:
             "max_tokens": caller.max_tokens,
             "top_pages": reasoner.top_pages,
             "ocr": self.arguments.get("ocr", "rapidocr"),
+            "encoding": self.arguments.get("encoding"),
             "gold_pages": self.gold_pages,
         }
 

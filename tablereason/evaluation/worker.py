@@ -12,7 +12,6 @@ from tablereason.errors import InputError, SetupError, TableReasonError, Transie
 from tablereason.evaluation.benchmarks import Benchmark
 from tablereason.evaluation.plan import Job
 from tablereason.evaluation.records import Record
-from tablereason.reading import open_document
 from tablereason.reasoner import TableReasoner
 
 T = TypeVar("T")
@@ -56,7 +55,7 @@ class Worker:
             raise InputError(job.problem)
         request = {**job.item.question, "source": job.item.source}
         if self.gold_pages:
-            document = await asyncio.to_thread(open_document, job.item.source)
+            document = await asyncio.to_thread(self.reasoner.open, job.item.source)
             # Published evidence pages are at times beyond the document's end.
             pages = [page for page in job.item.evidence_pages if 1 <= page <= document.n_pages]
             request |= {"pages": list(dict.fromkeys(pages))} if pages else {}

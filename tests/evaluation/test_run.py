@@ -220,8 +220,16 @@ def test_a_dry_run_counts_and_sends_nothing(questions, write, server, model, out
     assert found.usage.input_tokens == pytest.approx(tokens, rel=0.2)
 
 
+@pytest.mark.parametrize("name", ["vllm:large-70B", "local:org/small-500M"])
+def test_a_dry_run_rehearses_the_default_strategy(write, tmp_path, name):
+    (tmp_path / "t.csv").write_text("Shop,Sales 2020,Sales 2021\nQuay,12,14\nPier,7,9\n")
+    file = write("q.jsonl", [{"source": "t.csv", "question": "What were the sales of Quay?"}])
+    assert 1 <= estimate(file, model=name).usage.calls <= 3
+
+
 def test_a_dry_run_needs_no_key(questions, cli):
-    status, output, _ = cli("run", questions(2), "--dry-run", "--model", "openai:gpt-5.4-mini")
+    options = "--model", "openai:gpt-5.4-mini", "--strategy", "direct"
+    status, output, _ = cli("run", questions(2), "--dry-run", *options)
     assert (status, output.splitlines()[0]) == (0, "2 items, 2 to do: questions 2")
 
 

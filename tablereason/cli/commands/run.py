@@ -54,6 +54,9 @@ def command(
     timeout: options.Timeout = 300,
     max_tokens: options.MaxTokens = None,
     small_model: options.SmallModel = None,
+    ocr: options.Ocr = "rapidocr",
+    password: options.Password = None,
+    encoding: options.Encoding = None,
     no_cache: options.NoCache = False,
 ) -> None:
     """Answer a benchmark's questions. The same command resumes, and retries failed items."""
@@ -75,6 +78,9 @@ def command(
         "max_tokens": max_tokens,
         "top_pages": top_pages,
         "small_model": small_model,
+        "ocr": ocr,
+        "password": password,
+        "encoding": encoding,
     }
     if dry_run:
         found = evaluation.estimate(dataset, out, **arguments)
