@@ -2,11 +2,10 @@
 
 python benchmarks/ask_documents.py FOLDER RESULTS.jsonl
 
-It goes on where RESULTS.jsonl ends. Each question gets the one page that the search finds.
+It goes on where RESULTS.jsonl ends. Each question gets its evidence page, as in the paper.
 """
 
 import json
-import random
 import time
 from pathlib import Path
 from statistics import mean
@@ -17,10 +16,8 @@ import typer
 from tablereason import Answer, TableReasoner
 from tablereason.answer import Usage
 from tablereason.errors import TableReasonError
-from tablereason.evaluation.benchmarks.mmlongbench import NOT_ANSWERABLE, MMLongBenchDoc
-from tablereason.evaluation.records import as_list
+from tablereason.evaluation.benchmarks.mmlongbench import MMLongBenchDoc
 from tablereason.reading import open_document
-from tablereason.retrieval import choose_pages
 
 METHODS = {
     "direct": ("direct", {}),
@@ -31,16 +28,15 @@ METHODS = {
 }
 
 
-def sample(benchmark, count, seed):
-    """Questions that one page answers, taken document by document in a seeded order."""
-    records = [
-        record
-        for record in benchmark.records()
-        if len(as_list(record["evidence_pages"])) == 1 and record["answer"] != NOT_ANSWERABLE
-    ]
-    documents = sorted({record["doc_id"] for record in records})
-    random.Random(seed).shuffle(documents)
-    return sorted(records, key=lambda record: documents.index(record["doc_id"]))[:count]
+def sample(benchmark, count):
+    """The questions with one evidence page; those with the least text first, as they cost least."""
+
+    def cost(record):
+        item = benchmark.item(record)
+        return len(open_document(item.source).text(item.evidence_pages[0]))
+
+    records = [r for r in benchmark.records() if len(benchmark.item(r).evidence_pages) == 1]
+    return sorted(records, key=cost)[:count]
 
 
 def timed(reasoner, request):
@@ -77,7 +73,7 @@ def ask_all(benchmark, records, methods, model, done):
         if not (missing := [name for name in methods if (name, record["question"]) not in done]):
             continue
         item = benchmark.item(record)
-        (page,) = choose_pages(open_document(item.source), record["question"], 1).pages
+        (page,) = item.evidence_pages
         request = {"source": item.source, "question": record["question"], "pages": [page]}
         if not seen:  # loads the model
             timed(bare_reasoner(model), {"source": b"a,b\n1,2", "question": "What is a?"})
@@ -94,7 +90,6 @@ def ask_all(benchmark, records, methods, model, done):
                     "method": name,
                     "prediction": "" if error else benchmark.prediction(item, answer),
                     "error": error,
-                    "page_is_evidence": page in item.evidence_pages,
                     "seconds": seconds + shared * bool(answer.usage.cached_tokens),
                 }
             )
@@ -114,8 +109,6 @@ def show(benchmark, rows):
                 f"| {calls:.1f} | {read:.0f} | {written:.0f} "
                 f"| {mean(row['seconds'] for row in own):.1f} |"
             )
-    found = {row["question"]: row["page_is_evidence"] for row in rows}
-    print(f"The page was the evidence page for {sum(found.values())} of {len(found)} questions.")
     writers = {
         (row["doc_id"], page["page"]): page["writer"]
         for row in rows
@@ -134,14 +127,13 @@ def main(
     method: Annotated[list[str] | None, typer.Option(help="All of them by default.")] = None,
     model: str | None = None,
     questions: int = 20,
-    seed: int = 0,
 ):
     benchmark = MMLongBenchDoc([folder / "samples.json"])
     with results.open("a+", buffering=1) as file:
         file.seek(0)
         rows = [*map(json.loads, file)]
         done = {(row["method"], row["question"]) for row in rows}
-        records = sample(benchmark, questions, seed)
+        records = sample(benchmark, questions)
         for row in ask_all(benchmark, records, method or [*METHODS], model, done):
             print(json.dumps(row), file=file)
             rows.append(row)

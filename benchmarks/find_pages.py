@@ -119,15 +119,16 @@ def write_long_pdf(folder, n_pages, target):
         long.save(target, garbage=4)
 
 
-def timed(make_search, path, questions):
-    started = time.perf_counter()
+def timed(make_search, path, questions, cpu):
+    clock = time.process_time if cpu else time.perf_counter
+    started = clock()
     search = make_search(open_document(path))
     search(questions[0])
-    first, later = time.perf_counter() - started, []
+    first, later = clock() - started, []
     for question in questions[1:]:
-        started = time.perf_counter()
+        started = clock()
         search(question)
-        later.append(time.perf_counter() - started)
+        later.append(clock() - started)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     return (
         f"first question {first:.1f} s, later ones {median(later) * 1000:.0f} ms "
@@ -141,8 +142,8 @@ def in_new_process(function, *arguments):
 
 
 @app.command()
-def speed(folder: Path, pages: int = 200):
-    """Time and memory, each in a process of its own, on one long PDF."""
+def speed(folder: Path, pages: int = 200, cpu: bool = False):
+    """Time, or CPU time, and memory on one long PDF, each in a process of its own."""
     questions = [question for group in questions_in(folder).values() for question, _ in group]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "long.pdf")
@@ -151,7 +152,7 @@ def speed(folder: Path, pages: int = 200):
         runs = ("BM25", plain_bm25, "peer"), ("new", ours, "ours"), ("cached", ours, "ours")
         for name, make_search, cache in runs:
             os.environ["TABLEREASON_CACHE_DIR"] = str(Path(scratch, cache))
-            print(f"{name}:", in_new_process(timed, make_search, path, questions))
+            print(f"{name}:", in_new_process(timed, make_search, path, questions, cpu))
 
 
 def scanned(document):

@@ -6,7 +6,7 @@ from tablereason.errors import InputError, LimitError
 from tablereason.reading import Document
 
 _PAGES_LISTED = 8
-_MOST_KEPT_IN_ORDER = 20  # more may not fit a model, and the last ones are then left out
+_MOST_KEPT_IN_ORDER = 8  # more may not fit a model, and the last ones are then left out
 
 
 class Choice(NamedTuple):
