@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-_FIGURE = re.compile(r"[^\w]*(?:[A-Z]{1,3}[$ ])?\d[\d\W]*(?:[eE][-+]?\d+|[a-zA-Z]{1,2})?\W*")
+_FIGURE = re.compile(r"[^\w]*(?:[A-Z]{1,3}[$ ])?\d[\d\W]*(?:[eE][-+]?\d+|(?<!% )[a-zA-Z]{1,2})?\W*")
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:[-–/]\d{2,4})?\W*")
 SAMPLE_ROWS = 50
 

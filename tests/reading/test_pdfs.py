@@ -244,3 +244,18 @@ def test_a_long_listing_needs_no_layout_model(pdf, monkeypatch):
         write(page := pdf.new_page(), "Annual report", 30)
         add_table(page, [HEADER, *body[start : start + 36]], 70, ruled=False, right_aligned=True)
     assert rows_of(pdf) == [[HEADER, *body]]
+
+
+def test_wrapped_names_and_labels(pdf):
+    page = pdf.new_page()
+    add_table(page, [["", "", "Odds", ""]], top=88, ruled=False)
+    add_table(page, [["Group", "No.", "ratio", "(95% CI)"], ["Men"]], ruled=False)
+    add_table(page, [["   Town", "12", "1.1", "(1.0-1.2)"]] * 3, top=136, ruled=False)
+    write(page, "   and country", 196, LEFT + 3)
+    write(page, "Women", 208, LEFT + 3)
+    add_table(page, [["   Town", "15", "1.3", "(1.1-1.5)"]] * 2, top=212, ruled=False)
+    for y in (88, 118, 250):
+        page.draw_line((LEFT, y), (LEFT + 4 * WIDTH, y))
+    ((header, *body),) = rows_of(pdf)
+    assert header == ["Group", "No.", "Odds ratio", "(95% CI)"]
+    assert [row[0] for row in body[2:6]] == ["Town", "Town and country", "Women", "Town"]

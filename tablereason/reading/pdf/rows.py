@@ -226,6 +226,9 @@ class _Wrapping:
         label, next_label = row.cells[0], line.cells[0][0]
         if label[-1].text.endswith(":") or label[-1].is_bold != next_label.is_bold:
             return False
+        is_outdented = next_label.left < label[0].left - 2 and abs(next_label.x - label[0].x) > 2
+        if is_outdented and next_label.text[0].isupper():  # the next section
+            return False
         if len(shared) > 1:
             is_new_entry = next_label.text[0].isupper() and label[-1].text[-1].isalpha()
             return overflows and (is_tight or (_reads_on(label, next_label) and not is_new_entry))
