@@ -29,6 +29,8 @@ class Cell:
     page: int = 1
     bbox: BBox | None = None
     confidence: float = 1.0
+    exact: str | None = None
+    """The number or date that a workbook stores, where its displayed `text` does not say it."""
 
 
 @dataclass
