@@ -18,13 +18,21 @@ _loading = threading.Lock()
 _threads: int | None = None
 
 
+class Glyph(NamedTuple):
+    text: str
+    position: float
+    """As a share of the crop's width."""
+    chances: dict[str, float]
+    """Of every character that it may be, `text` included."""
+    followers: dict[str, float]
+    """The chances of spaces and small marks that may have been passed over after it."""
+
+
 class Reading(NamedTuple):
     text: str
     confidence: float
-    positions: tuple[float, ...] = ()
-    """Where each character stands, as a share of the crop's width, if the engine knows."""
-    space_chances: tuple[float, ...] = ()
-    """For each character, how likely the engine found a space right after it."""
+    glyphs: tuple[Glyph, ...] = ()
+    """Empty if the engine does not tell."""
 
 
 class Engine(Protocol):

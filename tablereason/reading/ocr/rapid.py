@@ -7,13 +7,14 @@ and reports neither the weakest character nor where the characters stand.
 import os
 from collections.abc import Sequence
 from importlib.metadata import distribution
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from tablereason.reading.ocr.engines import Reading
+from tablereason.reading.ocr.engines import Glyph, Reading
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 INPUT_HEIGHT = 48
 MIN_INPUT_WIDTH = 32
 STRIDE = 8  # input pixels for each output step
+SMALLEST_CHANCE = 0.001
+EASILY_MISSED = " .,-"
 
 
 def model_path() -> Path:
@@ -48,6 +51,7 @@ class Recogniser:
     def __init__(self, threads: int | None) -> None:
         self._model = open_model(threads)
         self._alphabet = ["", *characters_of(self._model), " "]
+        self._missable = {mark: self._alphabet.index(mark) for mark in EASILY_MISSED}
 
     def recognise(self, crops: Sequence[np.ndarray]) -> list[Reading]:
         return [self._read(crop) for crop in crops]
@@ -64,13 +68,22 @@ class Recogniser:
         """Greedy CTC: each run of one label other than the blank is a character."""
         labels = steps.argmax(axis=1)
         starts = np.flatnonzero(np.diff(labels, prepend=-1))
-        certainty = np.maximum.reduceat(steps[np.arange(len(labels)), labels], starts)
-        written = labels[starts] != 0
-        if not written.any():
-            return Reading("", 0.0)
+        glyphs = []
+        written = [run for run in pairwise([*starts.tolist(), len(labels)]) if labels[run[0]]]
+        for (start, end), (following, _) in pairwise([*written, (len(labels), 0)]):
+            label = labels[start]
+            peak = steps[start + steps[start:end, label].argmax()]
+            rivals = np.flatnonzero(peak[1:] >= min(SMALLEST_CHANCE, peak[label])) + 1
+            followers = {
+                mark: float(steps[start if mark == " " else end : following, index].max(initial=0))
+                for mark, index in self._missable.items()
+            }
+            chances = {self._alphabet[rival]: float(peak[rival]) for rival in rivals}
+            glyphs.append(
+                Glyph(self._alphabet[label], (start + 0.5) * step_width, chances, followers)
+            )
         return Reading(
-            "".join(self._alphabet[label] for label in labels[starts[written]]),
-            float(certainty[written].min()),
-            tuple(((starts[written] + 0.5) * step_width).tolist()),
-            tuple(np.maximum.reduceat(steps[:, -1], starts[written]).tolist()),
+            "".join(glyph.text for glyph in glyphs),
+            min((glyph.chances[glyph.text] for glyph in glyphs), default=0.0),
+            tuple(glyphs),
         )

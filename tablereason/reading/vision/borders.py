@@ -1,11 +1,10 @@
 """Which sides of a grid's cells are drawn."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
-import cv2
 import numpy as np
 
-from tablereason.reading.vision.boxes import morph
+from tablereason.reading.vision.boxes import Box
 from tablereason.reading.vision.page import Page
 
 REACH = 0.4  # text heights
@@ -19,39 +18,41 @@ def find_borders(
     rows: list[float], columns: list[float], page: Page
 ) -> tuple[np.ndarray, np.ndarray]:
     """Flags for each inner column boundary by row, and for each inner row boundary by column."""
-    free = 1 - morph(page.letters, cv2.MORPH_DILATE, 5, 5)
-    grey, reach = page.view.grey, REACH * page.text_height
-    return (
-        _drawn(grey.T, free.T, page.edges.vertical.T, columns, rows, reach),
-        _drawn(grey, free, page.edges.horizontal, rows, columns, reach),
+    return _drawn(*measure(columns[1:-1], rows, page, True)), _drawn(
+        *measure(rows[1:-1], columns, page)
     )
 
 
-def _drawn(
-    grey: np.ndarray,
-    free: np.ndarray,
-    edges: np.ndarray,
-    rows: list[float],
-    columns: list[float],
-    reach: float,
-) -> np.ndarray:
-    """Measured along the whole side, a border shows even where noise has broken it up, and the
-    ripples that compression leaves beyond the end of one do not pass for more of it."""
-    traced = np.zeros((len(rows) - 2, len(columns) - 1), bool)
+def measure(
+    boundaries: list[float], ends: list[float], page: Page, is_vertical: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each side along each boundary: whether an edge was traced there, and its contrast.
+
+    Averaged along a whole side, a border shows even where noise has broken it up, and the ripples
+    that compression leaves beyond the end of one do not pass for more of it.
+    """
+    grey, free, edges = page.view.grey, page.background, page.edges.horizontal
+    if is_vertical:
+        grey, free, edges = grey.T, free.T, page.edges.vertical.T
+    reach = REACH * page.text_height
+    traced = np.zeros((len(boundaries), len(ends) - 1), bool)
     contrast = np.zeros(traced.shape)
-    for r, y in enumerate(rows[1:-1]):
-        for c, (left, right) in enumerate(pairwise(columns)):
-            inset = min(reach, (right - left) / 4)
-            side = np.s_[
-                max(0, round(y - reach)) : round(y + reach) + 1,
-                max(0, round(left + inset)) : round(right - inset),
-            ]
-            if grey[side].size:
-                traced[r, c] = edges[side].any(axis=0).mean() > TRACED
-                contrast[r, c] = _contrast(grey[side], free[side])
+    for (r, y), (c, (left, right)) in product(enumerate(boundaries), enumerate(pairwise(ends))):
+        inset = min(reach, (right - left) / 4)
+        side = Box(*map(round, (left + inset, y - reach, right - inset, y + reach + 1))).area
+        if grey[side].size:
+            traced[r, c] = edges[side].any(axis=0).mean() > TRACED
+            contrast[r, c] = _contrast(grey[side], free[side])
+    return traced, contrast
+
+
+def _drawn(traced: np.ndarray, contrast: np.ndarray) -> np.ndarray:
     if not traced.any():
         return traced
-    usual = np.percentile(contrast[traced], 30)
+    # A boundary inside a dark header may be paler than the others all along.
+    usual = np.minimum(
+        np.percentile(contrast[traced], 30), (contrast * traced).max(axis=1, keepdims=True)
+    )
     is_faded = (contrast > FADED * usual) & (traced.mean(axis=1, keepdims=True) > 0.25)
     return (traced & (contrast > GHOST * usual)) | is_faded
 

@@ -111,7 +111,18 @@ def into_bands(texts: Iterable[Text]) -> list[list[Text]]:
     bands: list[list[Text]] = []
     bottom = -1.0
     for text in sorted(texts, key=lambda text: text.top):
-        if text.top >= bottom:
+        # Beside two wrapped lines, a centred text stands in the space between them.
+        is_between = (
+            text.top < bottom + 0.3 * text.height
+            and all(
+                other.overlap_x(text) <= 0
+                for other in bands[-1]
+                if other.baseline > text.top - text.height / 2
+            )
+            if bands
+            else False
+        )
+        if text.top >= bottom and not is_between:
             bands.append([])
         bands[-1].append(text)
         bottom = max(bottom, text.baseline)

@@ -73,7 +73,7 @@ def _is_river(cut: float, cuts: list[float], lines: list[list[Text]], height: fl
     """Ordinary spaces that happen to line up, with hardly a wider one among them."""
     wide = sum(a.right <= cut <= b.left for line in lines for a, b in pairwise(line))
     inside = sum(p.left < cut < p.right for line in lines for p in line)
-    return inside > 3 * wide and not any(a.right <= cut <= b.left for a, b in pairwise(lines[0]))
+    return inside > 2 * wide and not any(a.right <= cut <= b.left for a, b in pairwise(lines[0]))
 
 
 def _parts_most_lines(cut: float, ruled: list[float], lines: list[list[Text]]) -> bool:
@@ -103,6 +103,10 @@ def _pieces(
     groups = groupby(phrase.words, key=lambda word: bisect(boundaries[1:-1], word.centre_x))
     pieces = {column: joined(words) for column, words in groups}
     if len(pieces) == 1 or any(len(columns_of(p, boundaries, height)) > 1 for p in pieces.values()):
+        return [phrase]
+    spaces = [b.left - a.right for piece in pieces.values() for a, b in pairwise(piece.words)]
+    gutter = min(b.left - a.right for a, b in pairwise(pieces.values()))
+    if len(spaces) >= 4 and gutter < 1.3 * np.percentile(spaces, 75):  # a sentence
         return [phrase]
     is_split = all(
         _is_narrow(settled[a], settled[b], height)

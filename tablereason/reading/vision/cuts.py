@@ -58,11 +58,9 @@ def ruled_cuts(
     """One position for each line, be it thick or double. `contents` are the texts' centres."""
     groups: list[list[int]] = []
     for start, end in runs(is_edge):
-        if (
-            groups
-            and start - groups[-1][1] < narrowest
-            and not _holds(contents, groups[-1][1], start)
-        ):
+        gap = start - groups[-1][1] if groups else np.inf
+        # A merged cell's text may be centred on a double line.
+        if gap < 0.6 * narrowest or (gap < narrowest and not _holds(contents, start - gap, start)):
             groups[-1][1] = end
         else:
             groups.append([start, end])

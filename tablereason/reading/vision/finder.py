@@ -8,11 +8,12 @@ from tablereason.reading.vision.columns import (
     split_at_gutters,
     without_symbol_columns,
 )
-from tablereason.reading.vision.headers import count_header_rows, widen_headings
+from tablereason.reading.vision.headers import count_header_rows, deepen_headings, widen_headings
 from tablereason.reading.vision.judging import looks_like_table, reads_like_table
 from tablereason.reading.vision.merging import Grid, Patch, build_grid
 from tablereason.reading.vision.outline import Outline, find_title, trim
 from tablereason.reading.vision.page import Page
+from tablereason.reading.vision.proofreading import proofread
 from tablereason.reading.vision.recognition import read, upright_page, wording
 from tablereason.reading.vision.regions import find_regions
 from tablereason.reading.vision.rows import find_rows
@@ -55,6 +56,9 @@ def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
     if not reads_like_table(grid, outline.box, page):
         return None
     widen_headings(grid, page)
+    header_rows = count_header_rows(grid)
+    deepen_headings(grid, header_rows, page)
+    proofread(grid, header_rows, page.is_blurred)
     return grid
 
 

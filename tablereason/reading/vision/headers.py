@@ -5,7 +5,7 @@ from itertools import product
 
 from tablereason.reading.vision.boxes import Box, around, into_lines, runs
 from tablereason.reading.vision.columns import is_aligned
-from tablereason.reading.vision.merging import Grid, Patch
+from tablereason.reading.vision.merging import Grid, Patch, are_one_text
 from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.rules import LINE
 from tablereason.reading.vision.wrapping import NUMBER
@@ -56,6 +56,30 @@ def widen_headings(grid: Grid, page: Page) -> None:
             any(not patch.texts or len(patch.columns) > 1 for patch in grid.row(row)[1:])
             or len(filled) == 1
         )
+
+
+def deepen_headings(grid: Grid, header_rows: int, page: Page) -> None:
+    """Beside a group heading, a column's name fills both levels, unless a line parts them."""
+    height = page.text_height
+    for row in range(1, header_rows):
+        if not any(p.texts and 1 < len(p.columns) < grid.n_cols for p in grid.row(row - 1)):
+            continue
+        for column in range(grid.n_cols):
+            upper, lower = grid.at[row - 1, column], grid.at[row, column]
+            box = grid.box(upper)
+            is_parted = (
+                page.edges.across(
+                    box.bottom - height / 2, box.bottom + height / 2, box.left, box.right
+                )
+                > 0.5
+            )
+            if (
+                upper.texts
+                and upper.columns == lower.columns
+                and not is_parted
+                and are_one_text(upper, lower, height)
+            ):
+                grid.merge(range(row - 1, row + 1), upper.columns)
 
 
 def _free_columns(patch: Patch, grid: Grid, page: Page) -> range:

@@ -72,7 +72,11 @@ def build_grid(texts: list[Text], rows: list[float], columns: list[float], page:
     grid = Grid(rows, columns)
     inner = rows[1:-1]
     for text in texts:
-        if text.is_mark(height) and _is_near(inner, text.centre_y, ON_BORDER * height):
+        if (
+            page.is_blurred
+            and text.is_mark(height)
+            and _is_near(inner, text.centre_y, ON_BORDER * height)
+        ):
             continue  # what a scan has left of a line
         first, last = (bisect(inner, text.baseline - share * height) for share in (0.75, 0.25))
         grid.merge(range(first, last + 1), columns_of(text, columns, height)).texts.append(text)
@@ -97,11 +101,11 @@ def _merge_where_lines_are_missing(grid: Grid, page: Page) -> None:
             continue
         for c in np.flatnonzero(~drawn).tolist():
             upper, lower = grid.at[r - 1, c], grid.at[r, c]
-            if upper.columns == lower.columns and _are_one_text(upper, lower, page.text_height):
+            if upper.columns == lower.columns and are_one_text(upper, lower, page.text_height):
                 grid.merge(range(r - 1, r + 1), upper.columns)
 
 
-def _are_one_text(upper: Patch, lower: Patch, height: float) -> bool:
+def are_one_text(upper: Patch, lower: Patch, height: float) -> bool:
     if not (upper.texts and lower.texts):
         return True
     if any(NUMBER.fullmatch(patch.texts[0].text) for patch in (upper, lower)):

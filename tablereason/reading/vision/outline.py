@@ -75,6 +75,9 @@ class _Body:
         if self._is_ruled(line.top - RULE_REACH * self.height, line.top):
             return self._is_within(line)
         is_ruled_off = self._is_ruled(line.bottom, following.top)
+        reach = RULE_REACH * self.height
+        if is_ruled_off and not self._is_ruled(following.top, self.box.bottom + reach):
+            return self._is_within(line)  # a table's only rule is the one under its header
         if abs(line.centre_x - self.box.centre_x) < CENTRED * self.height:
             return self.is_padded and not self._has_frame(line.bottom, following.top, following)
         if is_ruled_off and self._has_frame(line.bottom, following.top, following):

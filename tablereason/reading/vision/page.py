@@ -1,17 +1,20 @@
 """Everything that can be seen on a page before any of it is read."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, blobs
+from tablereason.reading.vision.boxes import Box, Text, blobs, morph
 from tablereason.reading.vision.ink import faintest_text, find_ink, strokes
 from tablereason.reading.vision.phrases import find_phrases, is_monospaced
 from tablereason.reading.vision.rules import Edges, add_steps, lift_lines
 from tablereason.reading.vision.straighten import View
 from tablereason.reading.vision.words import find_words
+
+CUT_OFF = 0.85  # text heights
+HALO = 0.028  # ink two pixels from a letter, against that in it
 
 
 @dataclass
@@ -31,14 +34,21 @@ class Page:
         """The boxes of connected lines and fills."""
         return blobs(self.edges.horizontal | self.edges.vertical)
 
-    def stroke_width(self, texts: Iterable[Box]) -> float:
+    @cached_property
+    def background(self) -> np.ndarray:
+        """The mask of the pixels that are clear of text."""
+        return 1 - morph(self.letters, cv2.MORPH_DILATE, 5, 5)
+
+    @cached_property
+    def is_blurred(self) -> bool:
+        near, far = (morph(self.letters, cv2.MORPH_DILATE, side, side) for side in (3, 5))
+        return cv2.mean(self.ink, far - near)[0] > HALO * cv2.mean(self.ink, self.letters)[0]
+
+    def stroke_width(self, text: Box) -> float:
         """Twice the ink's area over its outline: about 1.4 times as much in bold type."""
-        area = outline = 0.0
-        for text in texts:
-            ink = self.ink[text.grown(1, 1).area].astype(np.float32)
-            area += ink.sum()
-            outline += sum(abs(np.diff(ink, axis=axis)).sum() for axis in (0, 1))
-        return 2 * area / max(outline, 1)
+        ink = self.ink[text.grown(1, 1).area].astype(np.float32)
+        outline = sum(abs(np.diff(ink, axis=axis)).sum() for axis in (0, 1))
+        return float(2 * ink.sum() / max(outline, 1))
 
     @property
     def text_height(self) -> float:
@@ -56,4 +66,15 @@ def survey(view: View) -> Page:
     phrases = find_phrases(words, ink, edges, height)
     if monospaced := is_monospaced(phrases, letters, height):
         phrases = find_phrases(words, ink, edges, height, monospaced=True)
+    phrases = _without_cut_off(phrases, len(ink), height)
     return Page(view, ink, letters, edges, phrases, graphics, monospaced)
+
+
+def _without_cut_off(phrases: list[Text], page_height: int, height: float) -> list[Text]:
+    """A crop often keeps a strip of the line above or below."""
+    at_top = [phrase for phrase in phrases if phrase.top <= 1]
+    at_bottom = [phrase for phrase in phrases if phrase.bottom >= page_height - 1]
+    strips = [
+        line for line in (at_top, at_bottom) if all(p.height < CUT_OFF * height for p in line)
+    ]
+    return [phrase for phrase in phrases if not any(phrase in strip for strip in strips)]

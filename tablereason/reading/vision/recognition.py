@@ -10,8 +10,9 @@ from PIL import Image
 
 from tablereason.reading.ocr.engines import Engine
 from tablereason.reading.vision.boxes import Text, into_lines
+from tablereason.reading.vision.marks import lone_mark
 from tablereason.reading.vision.page import Page, survey
-from tablereason.reading.vision.spelling import lone_mark, respell
+from tablereason.reading.vision.spelling import respell
 from tablereason.reading.vision.straighten import straighten
 
 # In text heights.
@@ -54,7 +55,7 @@ def read(texts: Iterable[Text], page: Page, engine: Engine) -> None:
             text.text, text.confidence = mark, 0.9
     crops = [_crop(text, page) for text in unread]
     for text, crop, reading in zip(unread, crops, engine.recognise(crops), strict=True):
-        text.text, text.confidence = respell(reading, crop, page), reading.confidence
+        text.text, text.confidence, text.rivals = respell(reading, crop, page)
 
 
 def wording(texts: Iterable[Text], height: float) -> str:
@@ -66,7 +67,15 @@ def wording(texts: Iterable[Text], height: float) -> str:
 def _crop(text: Text, page: Page) -> np.ndarray:
     """Black on white, free of its neighbours, and placed as it would be in a full line."""
     height = page.text_height
-    ink = page.ink[text.grown(1, 1).area]
+    # Blur moves the tail of a comma and the bar of a dollar sign out of the mask.
+    halo = 3 if page.is_blurred else 1
+    area = text.grown(halo, halo).area
+    is_own = page.background[area].copy()
+    inner = text.grown(1, 1).area
+    is_own[
+        tuple(slice(i.start - a.start, i.stop - a.start) for i, a in zip(inner, area, strict=True))
+    ] = 1
+    ink = page.ink[area] * is_own
     above = max(0, text.top - (text.baseline - height)) + MARGIN_Y * height
     below = max(0, text.baseline + DESCENT * height - text.bottom) + MARGIN_Y * height
     margins = [round(margin) for margin in (above, below, MARGIN_X * height, MARGIN_X * height)]

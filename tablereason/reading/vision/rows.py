@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,10 @@ from tablereason.reading.vision.cuts import (
     Interval,
     choose_cuts,
     coverage,
-    ruled_cuts,
     uncut,
-    without_false_blanks,
 )
 from tablereason.reading.vision.page import Page
-from tablereason.reading.vision.rules import LINE
+from tablereason.reading.vision.row_lines import find_row_lines, is_boxed, is_full_width
 from tablereason.reading.vision.wrapping import (
     Habits,
     Line,
@@ -32,7 +30,6 @@ from tablereason.reading.vision.wrapping import (
 )
 
 # In text heights, from baseline to baseline.
-LOWEST_ROW = 1.0
 TIGHTEST_WRAP = 1.2
 USUAL_WRAP = 1.95
 LOOSE_WRAP = 2.45
@@ -61,31 +58,23 @@ def find_rows(texts: list[Text], columns: list[float], box: Box, page: Page) -> 
     """Boundaries from top to bottom, the outer two included."""
     height = page.text_height
     lines = [
-        _line(line, columns, page)
+        Line(
+            {c: text for text in line for c in columns_of(text, columns, height)},
+            median(text.baseline for text in line),
+        )
         for line in into_lines(texts, height)
         if not all(text.is_mark(height) for text in line)
     ]
-    ruled = _ruled_boundaries(texts, columns, box, page)
+    ruled = find_row_lines(texts, columns, box, page)
     bands: list[list[Line]] = [[] for _ in range(len(ruled) + 1)]
     for line in lines:
         bands[bisect(ruled, line.baseline - height / 2)].append(line)
     steps = _steps(lines, len(columns) - 1)
     if _every_row_is_ruled(bands):
-        is_boxed = _is_boxed(columns, box, page)
-        cuts = _add_missing_rules(steps, bands, ruled, is_boxed, height)
+        cuts = _add_missing_rules(steps, bands, ruled, is_boxed(columns, box, page), page)
     else:
-        cuts = _cut_by_spacing(steps, bands, ruled, height)
+        cuts = _cut_by_spacing(steps, bands, ruled, _header(lines, ruled, box, page), page)
     return [box.top, *cuts, box.bottom]
-
-
-def _line(texts: list[Text], columns: list[float], page: Page) -> Line:
-    height = page.text_height
-    is_enough = sum(text.width for text in texts if not text.is_mark(height)) > 2.5 * height
-    return Line(
-        {c: text for text in texts for c in columns_of(text, columns, height)},
-        median(text.baseline for text in texts),
-        page.stroke_width(texts) if is_enough else None,
-    )
 
 
 def _steps(lines: list[Line], n_columns: int) -> list[Step]:
@@ -95,29 +84,6 @@ def _steps(lines: list[Line], n_columns: int) -> list[Step]:
         habits = habits_of(stack, column)
         steps += [Step(upper, lower, column, habits) for upper, lower in pairwise(stack)]
     return steps
-
-
-def _ruled_boundaries(texts: list[Text], columns: list[float], box: Box, page: Page) -> list[float]:
-    height = page.text_height
-    window = page.edges.horizontal[box.area]
-    is_edge = np.count_nonzero(window, axis=1) > 0.5 * box.width
-    drawn = window == LINE
-    for text in texts:  # a line that hugs a text is an underline
-        top, left = text.top - box.top, text.left - box.left
-        drawn[Box(left, top, left + text.width, top + text.height).grown(0, 0.1 * height).area] = (
-            False
-        )
-    for left, right in pairwise(round(x - box.left) for x in columns):
-        if right - left > 2 * height:
-            is_edge |= drawn[:, left:right].mean(axis=1) > 0.9
-    contents = sorted(t.baseline - height / 2 - box.top for t in texts if t.height > height / 2)
-    found = ruled_cuts(is_edge, window.sum(axis=1, dtype=int), contents, LOWEST_ROW * height)
-
-    def is_long(y: float) -> bool:
-        y += box.top
-        return page.edges.across(y - height / 3, y + height / 3, box.left, box.right) > 0.8
-
-    return [box.top + y for y in without_false_blanks(found, contents, is_long)]
 
 
 def _depth(band: list[Line]) -> int:
@@ -137,18 +103,11 @@ def _every_row_is_ruled(bands: list[list[Line]]) -> bool:
     return len(body) > 3 or max(map(_depth, body)) < 3
 
 
-def _is_boxed(columns: list[float], box: Box, page: Page) -> bool:
-    reach = page.text_height / 2
-    return all(
-        page.edges.down(x - reach, x + reach, box.top, box.bottom, drawn=True) > 0.4
-        for x in columns[1:-1]
-    )
-
-
 def _add_missing_rules(
-    steps: list[Step], bands: list[list[Line]], ruled: list[float], is_boxed: bool, height: float
+    steps: list[Step], bands: list[list[Line]], ruled: list[float], boxed: bool, page: Page
 ) -> list[float]:
     """Stripes and filled headers leave some rows unparted, and a scan loses pale lines."""
+    height = page.text_height
     band_of = {line: number for number, band in enumerate(bands) for line in band}
     across = [step.pitch for step in steps if band_of[step.upper] != band_of[step.lower]]
     row_pitch = float(np.percentile(across, 15)) if across else np.inf
@@ -157,26 +116,38 @@ def _add_missing_rules(
     def is_wrap(step: Step) -> bool:
         upper, lower = step.upper, step.lower
         if step.pitch > apart:
-            return is_boxed and not are_records(upper, lower)
+            return boxed and not are_records(upper, lower)
         is_level = step.pitch > row_pitch - PADDING * height
-        return is_boxed or band_of[lower] > 0 or not (is_level and changes_weight(upper, lower))
+        return boxed or band_of[lower] > 0 or not (is_level and changes_weight(*step.texts, page))
 
     inside = [step for step in steps if band_of[step.upper] == band_of[step.lower]]
     wraps = list(map(is_wrap, inside))
     return _choose(inside, wraps, bands, ruled, height, fewest=2)
 
 
+def _header(lines: list[Line], ruled: list[float], box: Box, page: Page) -> set[Line]:
+    """The few lines above the first rule that runs all the way, or else above the first."""
+    for y in [*(y for y in ruled if is_full_width(y, box, page))][:1] + ruled[:1]:
+        above = {line for line in lines if line.baseline - page.text_height / 2 < y}
+        if len(above) < max(len(lines) / 2, 3):
+            return above
+    return set()
+
+
 def _cut_by_spacing(
-    steps: list[Step], bands: list[list[Line]], ruled: list[float], height: float
+    steps: list[Step], bands: list[list[Line]], ruled: list[float], header: set[Line], page: Page
 ) -> list[float]:
+    height = page.text_height
     lines = [line for band in bands for line in band]
-    row_pitch, leading = _row_pitch(bands, height), _leading(steps, height)
-    header = set(bands[0]) if ruled and len(bands[0]) < max(len(lines) / 2, 3) else set()
+    row_pitch, loosest = _row_pitch(bands, height), _loosest_wrap(steps, height)
 
     def is_wrap(step: Step) -> bool:
         upper, lower = step.upper, step.lower
-        if leading and not are_records(upper, lower):
-            return step.pitch < leading + PADDING * height
+        is_mid_sentence = step.habits.is_capitalised and step.texts[1].text[0].islower()
+        if not is_mid_sentence and lower not in header and changes_weight(*step.texts, page):
+            return False
+        if loosest and not are_records(upper, lower):
+            return step.pitch < loosest + PADDING * height * (is_mid_sentence or lower in header)
         if step.pitch > LOOSE_WRAP * height:
             return False
         if step.column == 0 and is_outdented(*step.texts, height):
@@ -185,9 +156,7 @@ def _cut_by_spacing(
             return True
         if step.pitch < row_pitch - PADDING * height:
             return not are_records(upper, lower)
-        return not changes_weight(upper, lower) and reads_on(
-            upper, lower, step.column, step.habits, height
-        )
+        return reads_on(upper, lower, step.column, step.habits, height)
 
     wraps = list(map(is_wrap, steps))
     cuts = _choose(steps, wraps, bands, ruled, height, fewest=1)
@@ -213,10 +182,10 @@ def _row_pitch(bands: list[list[Line]], height: float) -> float:
     return float(np.percentile(pitches, 80, method="higher")) if pitches else np.inf
 
 
-def _leading(steps: list[Step], height: float) -> float | None:
-    """The distance between wrapped lines, if it sets them apart from rows.
+def _loosest_wrap(steps: list[Step], height: float) -> float | None:
+    """The pitch that parts wrapped lines from rows, if there clearly is one.
 
-    That is so if the closest lines are full, as wrapped ones must be, and many others are wider apart.
+    That is so if the closest lines are full, as wrapped ones must be, and many are wider apart.
     """
     steps = [step for step in steps if step.pitch > TIGHTEST_WRAP * height]
     closest = min((step.pitch for step in steps), default=np.inf)
@@ -229,7 +198,10 @@ def _leading(steps: list[Step], height: float) -> float | None:
         for step in tight
     )
     unclear = sum(PADDING / 2 < (step.pitch - leading) / height < 1.5 * PADDING for step in steps)
-    return leading if wrapped >= 0.85 * len(tight) and unclear < 0.15 * len(steps) else None
+    if wrapped < 0.85 * len(tight) or unclear >= 0.15 * len(steps):
+        return None
+    wider = [step.pitch for step in steps if step.pitch >= closest + PADDING * height]
+    return min((leading + float(np.percentile(wider, 25))) / 2, leading + 2 * PADDING * height)
 
 
 def _choose(
@@ -243,16 +215,21 @@ def _choose(
     """The rules, and cuts where more columns start afresh than run on, and at least `fewest`."""
     gaps: list[Interval] = []
     solids = _bodies([line for band in bands for line in band], height)
+    under_headings = []
     for step, is_wrap in zip(steps, wraps, strict=True):
-        in_header = step.upper in bands[0] and bool(ruled)
-        if heads_several(step.upper, step.lower, step.column) and (fewest == 1 or in_header):
-            gaps += [_gap(step, height)] * (3 if in_header else 1)
-        elif is_wrap:
-            solids.append(_gap(step, height))
+        gap, in_header = _gap(step, height), bool(ruled) and step.lower in bands[0]
+        is_heading = heads_several(step.upper, step.lower, step.column)
+        if is_heading and in_header:
+            under_headings.append(gap)
+        elif is_wrap and not (is_heading and fewest == 1):
+            solids.append(gap)
         else:
-            gaps += [_gap(step, height)] * (fewest if in_header else 1)
+            gaps += [gap] * (fewest if in_header else 1)
+    cuts = list(ruled)
+    while under_headings := uncut(under_headings, cuts):
+        cuts.append(fmean(min(under_headings, key=lambda gap: gap[1] - gap[0])))
     return choose_cuts(
-        gaps, solids, ruled, lambda parted, crossed: (parted > crossed) & (parted >= fewest)
+        gaps, solids, cuts, lambda parted, crossed: (parted > crossed) & (parted >= fewest)
     )
 
 

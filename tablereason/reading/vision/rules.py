@@ -10,6 +10,7 @@ from tablereason.reading.vision.boxes import Box, morph
 # In text heights.
 SHORTEST_HORIZONTAL = 3.0
 SHORTEST_VERTICAL = 1.8
+SHORTEST_IN_NOISE = 4.0
 THICKEST_LINE = 0.7
 THICKEST_SLIVER = 0.35
 LONGEST_DASH = 2.2
@@ -22,6 +23,7 @@ FAINTEST_STEP = 3
 FAINTEST_STEP_IN_HALO = 9
 STRONG_STEP = 30
 
+EVEN = 0.75  # share of the ink that runs all along a line
 NOISE_MARGIN = 3.5
 STEP, LINE = 1, 2
 
@@ -87,9 +89,13 @@ def _line_strength(ink: np.ndarray, floor: int, shortest: float, height: float) 
     letters = (ink > floor) & (cv2.subtract(ink, crest) > ink // 2)
     free = candidates & (1 - morph(letters.view(np.uint8), cv2.MORPH_DILATE, 1, 5))
     is_free = morph(free, cv2.MORPH_OPEN, shortest * height / 2, 1).view(bool)
-    count, labels = cv2.connectedComponents(candidates)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(candidates)
     is_line = np.bincount(labels[is_free], minlength=count) > 0
     on_line = np.flatnonzero(candidates.view(bool))
+    # So does a blurred word, but it is thick and uneven.
+    steady, whole = (np.bincount(labels.flat[on_line], a.flat[on_line], count) for a in (long, ink))
+    is_thick = stats[:, cv2.CC_STAT_AREA] > THICKEST_SLIVER * height * stats[:, cv2.CC_STAT_WIDTH]
+    is_line &= ~is_thick | (steady > EVEN * whole)
     strength = np.zeros_like(ink)
     strength.flat[on_line] = long.flat[on_line] * is_line[labels.flat[on_line]]
     return strength
@@ -122,4 +128,6 @@ def _steps(
     doubtful = halo.view(bool) & (strength < FAINTEST_STEP_IN_HALO)
     seeds = morph((found & ~doubtful).view(np.uint8), cv2.MORPH_OPEN, height, 1)
     bridged = morph(seeds, cv2.MORPH_CLOSE, height, 1) & clear
+    if faintest > FAINTEST_STEP:
+        shortest = max(shortest, SHORTEST_IN_NOISE)
     return morph(bridged, cv2.MORPH_OPEN, shortest * height, 1) * STEP

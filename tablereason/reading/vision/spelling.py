@@ -1,107 +1,98 @@
-"""What shapes tell better than the recogniser does: dashes and spaces."""
+"""The recogniser's reading of a crop to its text, its confidence and its rivals."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from tablereason.reading.ocr.engines import Reading
-from tablereason.reading.vision.boxes import Box, Text, blobs, runs
+from tablereason.reading.ocr.engines import Glyph, Reading
+from tablereason.reading.vision.boxes import runs
+from tablereason.reading.vision.marks import THICKEST_DASH, dash_of
 from tablereason.reading.vision.page import Page
+from tablereason.reading.vision.spacing import with_spaces
 
-# In text heights.
-THICKEST_DASH = 0.33
-LONGEST_HYPHEN = 0.49
-SURE_EN_DASH = 0.68
-LONGEST_EN_DASH = 1.05
-NARROWEST_SPACE = 0.35
-SMALLEST_BULLET = 0.3
-
-SPACE_CHANCE = 0.002
-UNLIKELY_SPACE_CHANCE = 0.15
-RARELY_SPACED = re.compile(r"[\d.,(]\d|1[.,%)]|[a-z]{2}")
+SURE_EN_DASH = 0.68  # text heights
 
 DASHES = "-–—−一"
+LOOK_ALIKES = (DASHES, "'’‘′", '"”“″')
 LEADER = re.compile(r"\s*(?:[.·…]\s*){4,}$")
+ANGLE = re.compile(r"""(\d° ?[\d.]+)['’′](?:( ?[\d.]+)["”″])?""")
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 
 
-def lone_mark(text: Text, page: Page) -> str | None:
-    """What a text says that is too low to hold a letter. The recogniser needs letters."""
-    ink = page.ink[text.area]
-    is_round = (
-        abs(text.width - text.height) <= 2 and text.height > SMALLEST_BULLET * page.text_height
+class Spelling(NamedTuple):
+    text: str
+    confidence: float
+    rivals: dict[str, float]
+
+
+def respell(reading: Reading, crop: np.ndarray, page: Page) -> Spelling:
+    if not (reading.glyphs and reading.text.strip()):
+        return Spelling(_tidy(reading.text), reading.confidence, {})
+    mask = (crop < 128).view(np.uint8)
+    glyphs = with_spaces(reading.glyphs, mask, page)
+    characters = _with_dashes(glyphs, mask, page)
+    text = _tidy("".join(characters))
+    rivals = {
+        _tidy("".join([*characters[:index], other, *characters[index + 1 :]])): chance
+        for index, glyph in enumerate(glyphs)
+        for other, chance in _alternatives(glyph, characters[index])
+    }
+    rivals.pop(text, None)
+    return Spelling(text, min(map(_certainty, glyphs), default=0.0), rivals)
+
+
+def _twins(character: str) -> str:
+    """The characters that mean the same, or that only the neighbours tell from it."""
+    return next(
+        (kind for kind in LOOK_ALIKES if character in kind), character + character.swapcase()
     )
-    if (
-        is_round
-        and ink[text.height // 2].mean() > 0.8 * ink.max()
-        and ink.mean() > 0.65 * ink.max()
-    ):
-        return "•"
-    if text.height > THICKEST_DASH * page.text_height:
-        return None
-    marks = blobs(ink > ink.max() // 2)
-    if all(mark.width > mark.height for mark in marks):
-        return "".join(_dash(mark, page) for mark in marks[:3])
-    return "." * len(marks) if len(marks) in (2, 3) else ""
 
 
-def _dash(mark: Box, page: Page) -> str:
-    if page.is_monospaced or mark.width <= LONGEST_HYPHEN * page.text_height:
-        return "-"
-    return "–" if mark.width <= LONGEST_EN_DASH * page.text_height else "—"
+def _certainty(glyph: Glyph) -> float:
+    chance = sum(p for other, p in glyph.chances.items() if other in _twins(glyph.text))
+    missed = max((p for mark, p in glyph.followers.items() if mark != " "), default=0)
+    return min(1.0, chance) * (1 - missed)
 
 
-def respell(reading: Reading, crop: np.ndarray, page: Page) -> str:
-    text = reading.text
-    if reading.positions and not page.is_monospaced:
-        mask = (crop < 128).view(np.uint8)
-        places = [position * crop.shape[1] for position in reading.positions]
-        text = _with_dashes(text, places, mask, page)
-        text = _with_spaces(text, places, reading.space_chances, mask, page.text_height)
+def _alternatives(glyph: Glyph, written: str) -> Iterator[tuple[str, float]]:
+    for other, chance in glyph.chances.items():
+        if other not in _twins(glyph.text) and other != " ":
+            yield other, chance / glyph.chances[glyph.text]
+    for mark, chance in glyph.followers.items():
+        if mark != " " and 0.001 < chance < 1:
+            yield written + mark, chance / (1 - chance)
+
+
+def _tidy(text: str) -> str:
     if not IDEOGRAPH.search(text):
         text = text.translate(FULL_WIDTH)
+    text = ANGLE.sub(lambda m: f"{m[1]}′{m[2]}″" if m[2] else f"{m[1]}′", text)
     return " ".join(LEADER.sub("", text).split())
 
 
-def _with_dashes(text: str, places: list[float], mask: np.ndarray, page: Page) -> str:
+def _with_dashes(glyphs: list[Glyph], mask: np.ndarray, page: Page) -> list[str]:
     """Hyphens, minus signs and dashes differ only in length."""
-    if not any(dash in text for dash in DASHES) or IDEOGRAPH.search(text.replace("一", "")):
-        return text
-    height = page.text_height
-    is_bar = (
-        cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] <= THICKEST_DASH * height
-    ) & (mask[int(0.35 * len(mask)) : int(0.68 * len(mask))].sum(axis=0) == mask.sum(axis=0))
-    bars = [Box(start, 0, end, 1) for start, end in runs(is_bar & mask.any(axis=0))]
-    characters = list(text)
-    for index, place in enumerate(places):
-        near = [bar for bar in bars if bar.left - 0.3 * height < place < bar.right + 0.3 * height]
-        if text[index] in DASHES and near:
-            dash = _dash(max(near, key=lambda bar: bar.width), page)
+    characters = [glyph.text for glyph in glyphs]
+    text, height = "".join(characters), page.text_height
+    if (
+        page.is_monospaced
+        or not any(dash in text for dash in DASHES)
+        or IDEOGRAPH.search(text.replace("一", ""))
+    ):
+        return characters
+    ink, middle = mask.sum(axis=0), mask[int(0.35 * len(mask)) : int(0.68 * len(mask))].sum(axis=0)
+    bars = runs((ink > 0) & (ink <= THICKEST_DASH * height) & (middle == ink))
+    for index, glyph in enumerate(glyphs):
+        place, reach = glyph.position * mask.shape[1], 0.3 * height
+        widths = [end - start for start, end in bars if start - reach < place < end + reach]
+        if glyph.text in DASHES and widths:
+            before, after = text[index - 1 : index], text[index + 1 : index + 2]
             is_compound = (
-                text[index - 1 : index].isalpha() and text[index + 1 : index + 2].isalpha()
+                before.isalpha() and after.isalpha() and max(widths) < SURE_EN_DASH * height
             )
-            if is_compound and max(bar.width for bar in near) < SURE_EN_DASH * height:
-                dash = "-"
-            is_sign = text[index - 1 : index] in "( " and text[index + 1 : index + 2].isdigit()
-            characters[index] = "−" if dash == "–" and is_sign else dash
-    return "".join(characters)
-
-
-def _with_spaces(
-    text: str, places: list[float], chances: tuple[float, ...], mask: np.ndarray, height: float
-) -> str:
-    """Add a space where the recogniser thought of one and there is room for it."""
-    characters = list(text)
-    for index, (left, right) in enumerate(pairwise(places)):
-        pair = text[index : index + 2]
-        needed = UNLIKELY_SPACE_CHANCE if RARELY_SPACED.fullmatch(pair) else SPACE_CHANCE
-        if chances[index] >= needed and " " not in pair:
-            gaps = runs(~mask.any(axis=0))[1:-1]
-            if any(
-                left < (a + b) / 2 < right and b - a >= NARROWEST_SPACE * height for a, b in gaps
-            ):
-                characters[index] += " "
-    return "".join(characters)
+            dash = "-" if is_compound else dash_of(max(widths), page)
+            characters[index] = "−" if dash == "–" and before in "( " and after.isdigit() else dash
+    return characters

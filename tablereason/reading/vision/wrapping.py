@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tablereason.reading.vision.boxes import Text
+from tablereason.reading.vision.page import Page
 
-INDENT = 0.5  # text heights
+# In text heights.
+INDENT = 0.5
+SHORTEST_SAMPLE = 2.5
+
 BOLDER = 1.22  # ratio of stroke widths
 
 NUMBER = re.compile(r"[^\w(]*\(?\W*\d[\d\W]*|[-–—]+")
@@ -19,8 +23,6 @@ class Line:
 
     texts: dict[int, Text]
     baseline: float
-    stroke_width: float | None
-    """None if there is too little text to tell."""
 
 
 class Habits(NamedTuple):
@@ -42,10 +44,10 @@ def are_records(upper: Line, lower: Line) -> bool:
     return len(shared) > 1 and numbers >= max(1, (len(shared) - 1) / 2)
 
 
-def changes_weight(upper: Line, lower: Line) -> bool:
-    if not (upper.stroke_width and lower.stroke_width):
+def changes_weight(first: Text, second: Text, page: Page) -> bool:
+    if min(first.width, second.width) < SHORTEST_SAMPLE * page.text_height:
         return False
-    return not 1 / BOLDER < upper.stroke_width / lower.stroke_width < BOLDER
+    return not 1 / BOLDER < page.stroke_width(first) / page.stroke_width(second) < BOLDER
 
 
 def is_outdented(first: Text, second: Text, height: float) -> bool:
