@@ -89,7 +89,7 @@ def _allowed_file(source: str, allowed: list[Path], listing: str) -> Path:
 
 
 def _matches(source: str, allowed: list[Path]) -> set[Path]:
-    if "\0" in source:
+    if not source.isprintable():
         return set()
     matches = set()
     for path in allowed:

@@ -92,6 +92,7 @@ class _Rehearsal(Caller):
         max_tokens: int,
         meter: Meter,
         schema: Schema | None = None,
+        may_repair: bool = True,
         **extra: Any,
     ) -> T:
         tokens = sum(

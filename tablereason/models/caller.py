@@ -30,7 +30,7 @@ MAX_ATTEMPTS = 5
 MAX_RATE_LIMITED_ATTEMPTS = 10
 MAX_WAIT_SECONDS = 120
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.1, max=30)
-_PICK_TOKENS, _SMALL_MODEL_TOKENS = 256, 512
+_PICK_TOKENS, _SMALL_MODEL_TOKENS = 256, 768
 _NOT_PICKED = -2.0  # the usual gap where a model does report log-probabilities
 
 
@@ -81,6 +81,7 @@ class Caller:
         max_tokens: int,
         meter: Meter,
         schema: Schema | None = None,
+        may_repair: bool = True,
         **extra: Any,
     ) -> T:
         """The parsed reply. One that is cut off, or that `parse` rejects, gets one repair."""
@@ -100,6 +101,8 @@ class Caller:
                 text = await self._send(parts, arguments(max_tokens), own)
                 parsed = parse(text)
             except (CutOffError, UnparseableError) as error:
+                if not may_repair:
+                    raise
                 cut_off = isinstance(error, CutOffError)
                 repair = self.prompts.render("repair", cut_off=cut_off, problem=error.problem)
                 if schema and not cut_off and not self.endpoint.needs_format_in_prompt:

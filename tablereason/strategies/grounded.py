@@ -25,6 +25,7 @@ from tablereason.strategies.stage import Graph, Stage, Update, node
 from tablereason.strategies.state import Context, State, StrategyOptions
 
 MAX_CALLS = 3
+MAX_SHEETS = 60
 REPLY_TOKENS = 2048
 _LEAST_TABLE_CHARACTERS = 2_000
 
@@ -49,6 +50,8 @@ class Pointing(Reply):
 
 
 async def read(stage: Stage) -> Update:
+    if not stage.document.has_picture and not stage.question.pages:
+        await waiting.compute(_add_other_sheets, stage)
     await stage.each_page(stage.document.page_tables)
     outlines = (await _material(stage)).outlines
     if structure.request_in(stage.question, outlines):
@@ -59,6 +62,8 @@ async def read(stage: Stage) -> Update:
 
 
 async def answer_structure(stage: Stage) -> Update:
+    if structure.request_in(stage.question, (await _material(stage)).outlines) == "size":
+        stage.notes.append("Header and total rows count as rows.")
     return await waiting.compute(structure.answer, stage.question, await _material(stage))
 
 
@@ -139,6 +144,14 @@ def build(options: Options) -> Graph:
     graph.add_edge("propose", "check").add_edge("repair", "check")
     graph.add_conditional_edges("check", _after_check, ["repair", END])
     return graph.add_edge("structure", END).add_edge("look", END).compile(name="grounded")
+
+
+def _add_other_sheets(stage: Stage) -> None:
+    """A sum over a workbook's months would be short without them, and they cost only text."""
+    others = [page for page in stage.document.select(None) if page not in stage.pages]
+    stage.pages += others[: max(0, MAX_SHEETS - len(stage.pages))]
+    if left_out := stage.document.n_pages - len(stage.pages):
+        stage.notes.append(f"{left_out} sheets were left out. Choose sheets with --pages.")
 
 
 def _after_choice(state: GroundedState) -> str:

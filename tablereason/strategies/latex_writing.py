@@ -76,6 +76,7 @@ async def _write(page: _Page, stage: Stage, prompt: str, text: str, disk_key: st
             lambda reply: parse_page(reply, text),
             min(room, _MAX_TOKENS),
             stage.meter,
+            may_repair=not stage.caller.endpoint.is_small,  # it would only fail again, slowly
         )
         page.cost = stage.meter.spent + stage.meter.saved
     except FAILURES as error:

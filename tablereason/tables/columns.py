@@ -28,6 +28,10 @@ class Column:
     values: dict[str, Value] = field(default_factory=dict)
     """By the cell's text: a float or an ISO date. Empty for a column of text."""
     decimal_mark: str = "."
+    has_numbers: bool = False
+    """Whether any cell holds one, even in a column of text."""
+    clock_parts: int = 0
+    """For durations: 2 if they are written like 7:30, and 3 if like 1:07:30."""
     doubts: list[str] = field(default_factory=list)
     """What a person should know when this column is calculated with."""
 
@@ -40,6 +44,7 @@ def read_column(col: int, header: str, texts: list[str], table_mark: str | None)
     filled = [text for text in dict.fromkeys(texts) if not is_blank(text)]
     sample = filled[:: len(filled) // _SAMPLE + 1]
     column = Column(col, header)
+    column.has_numbers = any(map(parse_number, sample))
     name = f"“{header or f'column {col}'}”"
     if _mostly([parse_date(text) for text in sample]):
         day_first = is_day_first(filled)
@@ -55,9 +60,13 @@ def read_column(col: int, header: str, texts: list[str], table_mark: str | None)
         numbers = {text: parse_number(text, mark or ".") for text in filled}
         if _mixes_durations([number for number in numbers.values() if number]):
             numbers = {text: number and number.in_seconds() for text, number in numbers.items()}
-            column.doubts.append(f"The durations in {name} are counted in seconds.")
+            column.clock_parts = max(text.count(":") for text in filled) + 1
+            if column.clock_parts == 1:
+                column.doubts.append(f"The durations in {name} are counted in seconds.")
         units = sorted({number.unit for number in numbers.values() if number and number.unit})
-        if sum(unit.isalpha() for unit in units) > _MAX_UNITS:
+        is_coded = sum(bool(re.fullmatch(r"\d+[A-JLN-Z]", text)) for text in filled) > 1
+        is_coded = is_coded and len({text[-1] for text in filled}) > 1  # as in 5A and 5B
+        if is_coded or sum(unit.isalpha() for unit in units) > _MAX_UNITS:
             return column
         column.kind, column.decimal_mark = "number", mark or "."
         column.values = {text: number and number.value for text, number in numbers.items()}

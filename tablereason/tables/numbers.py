@@ -10,7 +10,7 @@ from typing import NamedTuple
 _MAX_DIGITS = 15  # a longer number is an identifier, and a float would change it
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "mn": 6, "mio": 6, "billion": 9, "bn": 9}
 _SCALES |= {"trillion": 12}
-_MONEY_SCALES = {"m": 6, "b": 9}  # without a currency these are metres and bytes
+_MONEY_SCALES = {"m": 6, "b": 9}  # but 3 m and 3 B are metres and bytes
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 _BLANK = re.compile(r"(?i)[$€£¥\s]*(|[-–—−.…x?]+|n/?\.?a\.?|nan|null|none|nil)\s*%?")
@@ -37,8 +37,9 @@ _TIME_UNIT = re.compile(r"(?i)(days?|h|hours?|hrs?|min(ute)?s?|s|sec(ond)?s?)\.?
 
 MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_name) if name}
 MONTHS |= {name[:3]: n for name, n in MONTHS.items()} | {"sept": 9}
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d:\d\d(?::\d\d)?)\S*)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?: (\d\d:\d\d(?::\d\d)?))?")
+_TIME = r"(?:(?:T|,? )(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)[\d.:+Z-]*)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}")
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_TIME}")
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _WITH_MONTH_NAME = [
     re.compile(rf"(?:\w+day,? )?{first}[ -]?{second},?[ -](?P<year>\d{{4}}|(?<=-)\d\d)")
@@ -94,6 +95,13 @@ def format_number(value: float) -> str:
     return f"{Decimal(repr(value)).normalize() + 0:f}"
 
 
+def format_clock(seconds: float, parts: int) -> str:
+    """As 1:02:03 or, with two parts, 62:03."""
+    minutes, rest = divmod(Decimal(repr(round(abs(seconds), 3))), 60)
+    lead = f"{minutes // 60}:{minutes % 60:02}" if parts == 3 else f"{minutes}"
+    return f"{'-' * (seconds < 0)}{lead}:{'0' * (rest < 10)}{format_number(float(rest))}"
+
+
 def parse_date(text: str, day_first: bool = False) -> str | None:
     """The date as YYYY-MM-DD, which sorts rightly; `day_first` settles 01/02/2024."""
     text = _without_footnotes(" ".join(text.split()))
@@ -140,7 +148,7 @@ def _read(text: str, decimal_mark: str) -> Number | None:
     if not parts or len(whole) > _MAX_DIGITS:
         return None
     unit, scale = found["currency"] or found["unit"] or "", (found["scale"] or "").lower()
-    is_money = re.fullmatch(_CURRENCY, unit)
+    is_money = re.fullmatch(_CURRENCY, unit) or re.search(r"\d[MB]\b", text)
     power = (_SCALES | _MONEY_SCALES if is_money else _SCALES).get(scale.rstrip("."), 0)
     value = float(f"{whole or 0}.{parts[2] or 0}e{int(found['exponent'] or 0) + power}")
     signs = found["before"] + found["between"] + found["end"]
@@ -166,4 +174,7 @@ def _iso(year: str, month: int, day: int, time: str | None = None) -> str | None
         iso = date(century + int(year), month, day).isoformat()
     except ValueError:
         return None
-    return f"{iso} {time}" if time and time.strip("0:") else iso
+    hour, minute, second = [*map(int, re.findall(r"\d+", time or "")), 0, 0, 0][:3]
+    if time and time[-1] in "Mm":
+        hour = hour % 12 + 12 * (time[-2] in "Pp")
+    return f"{iso} {hour:02}:{minute:02}:{second:02}" if hour or minute or second else iso

@@ -44,15 +44,43 @@ class Outline:
         return vars(table)["_outline"]
 
     @cached_property
-    def totals(self) -> set[int]:
-        """The rows that sum up others."""
+    def totals(self) -> dict[int, bool]:
+        """The rows that sum up others, and for each whether its figures bear that out."""
         amounts = [c for c in self.columns if c.kind == "number" and not self.holds_years(c)]
-        labels = [c for c in self.columns if c.kind == "text" or c.col == 1][:3]
+        labels = [c.col for c in self.columns if c.kind == "text" or c.col == 1][:3]
+
+        def labels_of(row: int) -> list[str]:
+            cells = self.table.grid[row - 1]
+            texts = [cells[col - 1].text for col in labels]
+            # A total's label may stand right beside its figures.
+            return texts if any(texts) else [c.text for c in cells if not parse_number(c.text)]
+
         found = find_totals(
-            [[self.text(row, c.col) for c in labels] for row in self.rows],
+            [labels_of(row) for row in self.rows],
             [[self.value(row, c.col) for row in self.rows] for c in amounts],
         )
-        return {self.rows[index] for index in found}
+        return {self.rows[index]: is_proven for index, is_proven in found.items()}
+
+    @cached_property
+    def carried(self) -> dict[int, Cell]:
+        """By row, the first column's cell above, where each group's name is written only once."""
+        grid, rows = self.table.grid, self.rows
+        if len(self.columns) < 3 or "number" in (self.columns[0].kind, self.columns[1].kind):
+            return {}
+        rows = [row for row in rows if row not in self.totals]
+        names = [grid[row - 1][0].text for row in rows if grid[row - 1][0].text]
+        blank = [row for row in rows if not grid[row - 1][0].text]
+        is_grouped = rows and rows[0] not in blank[:1] and len(set(names)) == len(names)
+        if (
+            not is_grouped
+            or len(blank) < len(rows) / 4
+            or not all(grid[r - 1][1].text for r in blank)
+        ):
+            return {}
+        carried, name = {}, grid[rows[0] - 1][0]
+        for row in rows:
+            carried[row] = name = grid[row - 1][0] if grid[row - 1][0].text else name
+        return carried
 
     @cached_property
     def data_rows(self) -> list[int]:
@@ -69,14 +97,17 @@ class Outline:
         return [first] if is_enough or not leading else leading
 
     def cell(self, row: int, col: int) -> Cell:
-        return self.table.grid[row - 1][col - 1]
+        carried = self.carried.get(row) if col == 1 else None
+        return carried or self.table.grid[row - 1][col - 1]
 
     def text(self, row: int, col: int) -> str:
-        return self.table.grid[row - 1][col - 1].text
+        return self.cell(row, col).text
 
     def value(self, row: int, col: int) -> Value:
-        cell = self.table.grid[row - 1][col - 1]
-        return self.columns[col - 1].value(cell.text)
+        column = self.columns[col - 1]
+        # Numbers bypass `carried`, which depends on the totals, which are found from numbers.
+        cell = self.table.grid[row - 1][col - 1] if column.kind == "number" else self.cell(row, col)
+        return column.value(cell.text if column.kind == "text" else cell.exact or cell.text)
 
     def section(self, row: int) -> str:
         above = bisect_left(self.headings, row)
@@ -101,7 +132,7 @@ class Outline:
     def _own_texts(self, col: int) -> list[str]:
         """Without cells that only reach in from the left, such as a total's label."""
         cells = (self.table.grid[row - 1][col - 1] for row in self.rows)
-        return [cell.text for cell in cells if cell.col == col]
+        return [cell.exact or cell.text for cell in cells if cell.col == col]
 
     def _sort_rows(self) -> None:
         grid, width = self.table.grid, self.table.n_cols

@@ -10,10 +10,12 @@ from typing import Any
 import psutil
 from sqlglot import exp
 
+from tablereason.tables.numbers import format_clock
 from tablereason.tables.outline import Outline
-from tablereason.tables.query_math import AGGREGATES, FUNCTIONS, QueryError
+from tablereason.tables.query_math import AGGREGATES, FUNCTIONS, QueryError, SumOnce
 from tablereason.tables.query_rewrite import (
     Address,
+    has_merged_numbers,
     parse_address,
     parse_query,
     source_of,
@@ -63,7 +65,33 @@ def run_query(query: str, outlines: Sequence[Outline]) -> QueryResult:
             rows = database.fetch(to_safe_sql(_rows_behind(tree), outlines))
             cells += [Address(table, row, col) for (row,) in rows for col in cols]
     doubts = [doubt for column in used.values() for doubt in column.doubts]
+    for place in {place for place, _ in used} if tree.find(exp.AggFunc) else ():
+        doubts += _unproven_totals(outlines[place - 1])
+    if parts := _clock_parts(tree, outlines):
+        values = [
+            v if isinstance(v, str) or abs(v) < 60 else format_clock(v, parts) for v in values
+        ]
     return QueryResult(values, [*dict.fromkeys(cells)][:MAX_EVIDENCE_CELLS], doubts)
+
+
+def _unproven_totals(outline: Outline) -> list[str]:
+    rows = [str(row) for row, is_proven in outline.totals.items() if not is_proven][:5]
+    note = f"Left out as a total, though it is no sum of its neighbours: row {', '.join(rows)}."
+    return [note] if rows else []
+
+
+def _clock_parts(tree: Any, outlines: Sequence[Outline]) -> int:
+    """A sum of times like 7:30 is written like them, which is right for hours and minutes alike."""
+    results = tree.expressions
+    if len(results) != 1 or results[0].find(exp.Count, exp.Mul, exp.Div, exp.Case, exp.If):
+        return 0
+    parts = []
+    for node in results[0].find_all(exp.Column):
+        if address := parse_address(node.name, outlines):
+            parts.append(outlines[address.table - 1].columns[address.col - 1].clock_parts)
+        elif source := source_of(node, outlines):
+            parts.append(source[1].clock_parts)
+    return max(parts) if min(parts, default=0) > 1 else 0
 
 
 def _only_table(tree: Any) -> int | None:
@@ -106,6 +134,7 @@ class _Database:
             connection.create_function(name, -1, self._keeping_error(function), deterministic=True)
         for name, aggregate in AGGREGATES.items():
             connection.create_window_function(name, 1, aggregate)
+        connection.create_aggregate("sum_once", 2, SumOnce)  # type: ignore[arg-type]
         names = {table.name.lower() for table in tree.find_all(exp.Table)}
         wants_all = any(select.is_star for select in tree.find_all(exp.Select))
         for place, outline in enumerate(outlines, 1):
@@ -143,8 +172,10 @@ class _Database:
         for column in columns:
             kind = "NUMERIC" if column.kind == "number" else "TEXT COLLATE folded"
             texts = [outline.text(row, column.col) for row in rows]
-            fields[f"c{column.col} {kind}"] = map(column.value, texts)
+            fields[f"c{column.col} {kind}"] = [outline.value(row, column.col) for row in rows]
             fields[f"text{column.col} TEXT COLLATE folded"] = texts
+            if has_merged_numbers(outline, column):
+                fields[f"top{column.col} INTEGER"] = [outline.cell(r, column.col).row for r in rows]
         self._connection.execute(f"CREATE TABLE {name} ({', '.join(fields)})")
         insert = f"INSERT INTO {name} VALUES ({', '.join('?' * len(fields))})"
         self._connection.executemany(insert, zip(*fields.values(), strict=True))

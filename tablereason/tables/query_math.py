@@ -37,8 +37,9 @@ def number(value: Any, decimal_mark: str = ".") -> float | int | None:
 
 def number_in(value: Any) -> float | int | None:
     """For a query that asks outright for the number in a text."""
-    found = isinstance(value, str) and first_number(value.strip())
-    return number(found.value if found else value)
+    if not isinstance(value, str):
+        return number(value)
+    return number(found.value) if (found := first_number(value.strip())) else None
 
 
 def rounded(value: Any, places: int = 0) -> float | int | None:
@@ -81,6 +82,22 @@ class Sum:
 
     def finalize(self) -> float | int | None:
         return self.value()
+
+
+class SumOnce:
+    """Counts a cell that is merged over several rows once."""
+
+    def __init__(self) -> None:
+        self._values: dict[int, Any] = {}
+
+    def step(self, value: float | None, top_row: int) -> None:
+        self._values[top_row] = value
+
+    def finalize(self) -> float | int | None:
+        total = Sum()
+        for value in self._values.values():
+            total.step(value)
+        return total.value()
 
 
 class Average(Sum):

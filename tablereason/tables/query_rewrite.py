@@ -18,6 +18,7 @@ from tablereason.tables.outline import Outline
 from tablereason.tables.query_math import QueryError, number
 
 MAX_QUERY_CHARACTERS = 4_000
+_DAY_LENGTH = len("2020-12-31")
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
@@ -71,13 +72,19 @@ def source_of(node: Any, outlines: Sequence[Outline]) -> tuple[int, Column] | No
     found = isinstance(node, exp.Column) and re.fullmatch(r"(?i)(?:c|text)(\d+)", node.name)
     if not found:
         return None
-    nearby = [*node.parent_select.find_all(exp.Table), *node.root().find_all(exp.Table)]
+    scope = node.parent_select or node.root()  # a UNION's ORDER BY has no SELECT of its own
+    nearby = [*scope.find_all(exp.Table), *node.root().find_all(exp.Table)]
     named = [table for table in nearby if table.alias_or_name == node.table]
     for table in named + nearby:
         place = int(table.name[1:]) if re.fullmatch(r"[tT]\d+", table.name) else 0
         if 1 <= place <= len(outlines) and 1 <= int(found[1]) <= len(outlines[place - 1].columns):
             return place, outlines[place - 1].columns[int(found[1]) - 1]
     return None
+
+
+def has_merged_numbers(outline: Outline, column: Column) -> bool:
+    cells = (outline.cell(row, column.col) for row in outline.rows)
+    return column.kind == "number" and any(cell.row_span > 1 for cell in cells)
 
 
 def to_safe_sql(tree: exp.Query, outlines: Sequence[Outline]) -> str:
@@ -111,18 +118,29 @@ def _choose_text_or_value(node: exp.Column, column: Column, tree: exp.Query) -> 
     """Results and patterns get the text as written; sorting and sums get the value."""
     parent = node.parent
     is_result = parent is tree or (isinstance(parent, exp.Alias) and parent.parent is tree)
-    if isinstance(parent, (exp.Ordered, exp.Min, exp.Max, *_NEEDS_NUMBER, *_ARITHMETIC)):
+    if isinstance(parent, exp.Min | exp.Max) and column.kind == "text" and column.has_numbers:
+        raise QueryError(f"{node.name} mixes numbers and words; use number({node.name})")
+    if isinstance(
+        parent, (exp.Ordered, exp.Min, exp.Max, exp.Is, exp.Count, *_NEEDS_NUMBER, *_ARITHMETIC)
+    ):
         node.set("this", exp.to_identifier(f"c{column.col}"))
     elif is_result and not isinstance(parent, exp.Alias) and isinstance(tree, exp.Select):
         if not any(isinstance(key.this, exp.Literal) for key in tree.find_all(exp.Ordered)):
             node.set("this", exp.to_identifier(f"text{column.col}"))
-    elif isinstance(parent, _NEEDS_TEXT) and column.kind == "number":
+    elif isinstance(parent, _NEEDS_TEXT) and column.kind != "date":
         node.set("this", exp.to_identifier(f"text{column.col}"))
+    elif isinstance(parent, exp.EQ | exp.NEQ | exp.In) and column.kind == "text":
+        node.set("this", exp.to_identifier(f"text{column.col}"))  # a blank is '', and not NULL
 
 
 def _make_strict(node: Any, outlines: Sequence[Outline]) -> None:
     if isinstance(node, _ARITHMETIC):
-        node.replace(exp.Anonymous(this=f"exact_{node.key}", expressions=[node.left, node.right]))
+        sides = [node.left, node.right]
+        if isinstance(node, exp.Add | exp.Sub) and node.find_ancestor(exp.Sum):
+            sides = [exp.func("coalesce", side, 0) for side in sides]  # a blank adds nothing
+        node.replace(exp.Anonymous(this=f"exact_{node.key}", expressions=sides))
+    elif isinstance(node, exp.Sum) and (top := _top_of_merged(node, outlines)):
+        node.replace(exp.Anonymous(this="sum_once", expressions=[node.this, top]))
     elif _is_numeric_cast(node):
         _as_number(node.this, "number")
     elif isinstance(node, _NEEDS_NUMBER):
@@ -134,6 +152,13 @@ def _make_strict(node: Any, outlines: Sequence[Outline]) -> None:
         node.set("nulls_first", False)  # an empty cell is not the smallest
     elif isinstance(node, _COMPARISONS):
         _compare_like_with_like(node, outlines)
+
+
+def _top_of_merged(node: exp.Sum, outlines: Sequence[Outline]) -> exp.Column | None:
+    source = None if isinstance(node.parent, exp.Window) else source_of(node.this, outlines)
+    if source and has_merged_numbers(outlines[source[0] - 1], source[1]):
+        return exp.column(f"top{source[1].col}", node.this.table or None)
+    return None
 
 
 def _compare_like_with_like(node: Any, outlines: Sequence[Outline]) -> None:
@@ -148,11 +173,18 @@ def _compare_like_with_like(node: Any, outlines: Sequence[Outline]) -> None:
             continue
         strings = [other for other in sides if other.is_string]
         values = [_typed_literal(string.name, column) for string in strings]
+        is_code = column.kind == "number" and any(
+            re.search(r"\d[A-Z]$|^0\d", s.name) for s in strings
+        )
+        values += [None] * (is_code and not isinstance(node, _ORDERINGS))  # 12A is not 12
         if None in values and isinstance(node, _ORDERINGS):
             continue
         side.set("this", exp.to_identifier(f"{'text' if None in values else 'c'}{column.col}"))
         for string, value in zip(strings, values if None not in values else [], strict=False):
             string.replace(exp.convert(value))
+        if column.kind == "date" and values and all(v and len(v) <= _DAY_LENGTH for v in values):
+            # A day includes all its times.
+            side.replace(exp.func("substr", side.copy(), 1, max(map(len, values))))
     if has_number:  # SQLite holds any text to be greater than any number
         typed = [side for side, column in columns if column.kind == "number"]
         texts = [side for side, column in columns if column.kind == "text"]
@@ -169,7 +201,7 @@ def _typed_literal(text: str, column: Column) -> Any:
     if text in column.values:
         return column.values[text]
     if column.kind == "date":
-        return parse_date(text)
+        return text if re.fullmatch(r"\d{4}(-\d\d)?", text) else parse_date(text)
     amount = parse_number(text)
     return amount and amount.value
 

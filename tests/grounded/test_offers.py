@@ -3,11 +3,12 @@
 import random
 from decimal import Decimal
 
+import openpyxl
 import pytest
 from text_pdfs import text_pdf
 
 from tablereason import Question, TableReasoner
-from tablereason.errors import LimitError
+from tablereason.errors import InputError, LimitError
 from tablereason.reading import open_document
 from tablereason.strategies.grounding.material import Material
 from tablereason.strategies.grounding.offers.ranking import candidates, link
@@ -25,6 +26,13 @@ Ticket sales,"4,000","5,000","4,500"
 Food and drink,800,900,"1,100"
 Grants,200,100,400
 Total income,"5,000","6,000","6,000"
+"""
+ORDERS = """Order ID,Date,Region,Units,Unit Price,Revenue
+1001,2024-01-15,North,10,$5.00,$50.00
+1002,2024-01-28,South,4,$300.00,"$1,200.00"
+1003,2024-03-03,North,3,$300.00,$900.00
+1004,2024-04-19,East,25,$5.00,$125.00
+1005,2023-12-07,North,8,$40.00,$320.00
 """
 
 
@@ -90,6 +98,7 @@ def test_questions_about_records(question, expected):
         ("What was the average of ticket sales from 2021 to 2023?", "4500"),
         ("What share of total income were ticket sales in 2021?", "80"),
         ("What was the ratio of food and drink to grants in 2021?", "4"),
+        ("What was the ratio of grants to food and drink in 2023? Round to 3 decimals.", "0.364"),
         ("In which year were ticket sales highest?", "2022"),
         ("Which item was the smallest in 2023?", "Grants"),
     ],
@@ -99,8 +108,63 @@ def test_questions_about_a_statement(question, expected):
 
 
 @pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What is the revenue for North?", "1270"),
+        ("How many units did North sell?", "21"),
+        ("Which region has the highest revenue?", "North"),
+        ("What is the region of order 1004?", "East"),
+        ("How many orders are from the North?", "3"),
+        ("How many orders have revenue > 1k?", "1"),
+        ("What was the total revenue in January 2024?", "1250"),
+        ("What was the total revenue in Q1?", "2150"),
+        ("How many orders were placed after March 1, 2024?", "2"),
+        ("How many orders have more units than the average?", "1"),
+        ("What percentage of orders are from the North?", "60"),
+        ("How much more revenue did North make than South?", "70"),
+        ("What is the total revenue for North, South and East?", "2595"),
+        ("What are the top 2 orders by revenue?", "1002; 1003"),
+        ("Which order was the first?", "1005"),
+    ],
+)
+def test_questions_about_records_that_repeat_their_labels(served, question, expected):
+    request = {"source": ORDERS.encode(), "question": question}
+    assert str(served("grounded", small_model=True).invoke(request)) == expected
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the median number of units?",
+        "What is the total revenue by region?",
+        "Which month had the highest revenue?",
+    ],
+)
+def test_what_code_cannot_work_out_claims_no_support(served, question):
+    request = {"source": ORDERS.encode(), "question": question}
+    assert served("grounded", small_model=True).invoke(request).support == "none"
+
+
+def test_a_sheet_is_known_by_its_name(served, tmp_path):
+    book = openpyxl.Workbook()
+    for n, month in enumerate(["Jan", "Feb", "Mar", "Apr", "May", "Jun"], 1):
+        sheet = book.create_sheet(month)
+        for row in (["Item", "Sales"], ["Tea", n], ["Coffee", 10 * n]):
+            sheet.append(row)
+    book.save(file := tmp_path / "months.xlsx")
+    reasoner = served("grounded", small_model=True)
+    answer = reasoner.invoke({"source": file, "question": "What were the sales of coffee in Jun?"})
+    assert (answer.answer, len(answer.pages)) == (["60"], 7)
+    with pytest.raises(InputError, match="Name the sheet"):
+        reasoner.invoke({"source": file, "question": "What were the sales of coffee?"})
+
+
+@pytest.mark.parametrize(
     ("sheet", "question"),
     [
+        (ORDERS, "What is the total profit?"),
+        (ORDERS, "What is the total revenue in west?"),
+        (ORDERS, "What is the revenue of order 1099?"),
         (ACCOUNTS, "What were ticket sales in 2019?"),
         (SHIPS, "What is the crew of the Titanic?"),
         (SHIPS, "How many active ships are in the port of Leith?"),

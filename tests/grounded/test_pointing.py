@@ -77,6 +77,20 @@ def test_what_no_cell_confirms_never_claims_support(ask, wrong):
     assert answer.support == "none" and answer.notes
 
 
+def test_the_cell_has_the_say_on_sign_and_scale(ask):
+    sheet = b"Item,Result\nLoss,-$500\nSales,$3 million\n"
+    answer = ask(reply(["$500", "3"], ["r2c2", "r3c2"]), source=sheet)
+    assert answer.answer == ["-$500", "$3 million"]
+
+
+def test_figures_from_nowhere_have_no_support(ask):
+    assert ask(reply(["42"], query="SELECT 42")).support == "none"
+    assert ask(reply("Harbour has 9000.", ["r2c2"]), shape="text").support == "none"
+    assert (
+        ask(reply("Harbour has 148.", ["r2c2"]), shape="text", question="Say?").support == "cells"
+    )
+
+
 def test_the_answer_may_be_a_label_of_the_cited_cell(ask):
     answer = ask(reply(["northgate"], ["r3c2"]))
     assert (answer.answer, [cell.col for cell in answer.evidence]) == (["Northgate"], [2, 1])

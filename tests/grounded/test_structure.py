@@ -42,6 +42,8 @@ def test_the_whole_table_in_a_format(served):
         "How many rows have more than 500 orders?",
         "What is the size of the Harbour branch?",
         "What is the total of column 2?",
+        "What is the total size?",
+        "How many rows have a value?",
         "Which branch is in the first row?",
         "Where is Harbour located?",
         "Which companies merged in 2024?",

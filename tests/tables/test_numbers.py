@@ -28,6 +28,7 @@ from tablereason.tables.outline import Outline
         ("$2.5 million", 2_500_000),
         ("$3m", 3_000_000),
         ("3 m", 3),
+        ("1.2M", 1_200_000),
         ("45%", 45),
         ("1,200*", 1200),
         ("17[a]", 17),
@@ -97,10 +98,15 @@ def test_a_column_settles_what_one_cell_leaves_open():
         ([["a", 1], ["b", 2], ["Subtotal", 3], ["c", 4], ["Grand total", 7]], {4, 6}),
         ([["All sites", 9], ["a", 4], ["b", 5]], {2}),
         ([["a", 1], ["b", 2], ["c", 4], ["", 7]], {5}),
+        ([["a", 10], ["b", 20], ["c", 36], ["Average", 22], ["Total", 66]], {5, 6}),
+        ([["a", 10], ["b", 20], ["Min", 10], ["Max", 20], ["Count", 2]], {4, 5, 6}),
+        ([["a", 1], ["b", 2], ["Subtotal", 3], ["c", 4], ["Subtotal", 4]], {4, 6}),
+        ([["Excellent", 40], ["Good", 35], ["Average", 25]], set()),
+        ([["Shell", 400], ["Total", 200], ["Eni", 90]], set()),
         ([["Alien", 5], ["Total Recall", 8], ["Up", 2]], set()),
         ([["a", 1], ["b", 2], ["c", 3]], set()),
     ],
 )
 def test_total_rows_are_known(rows, totals):
     table = Table.from_rows([["Name", "N"], *([name, str(n)] for name, n in rows)])
-    assert Outline.of(table).totals == totals
+    assert set(Outline.of(table).totals) == totals

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tablereason.tables import Table, query
+from tablereason.tables import Cell, Table, query
 from tablereason.tables.outline import Outline
 from tablereason.tables.query import run_query
 from tablereason.tables.query_math import QueryError
@@ -48,6 +48,35 @@ def run(text, rows=ROWS):
 )
 def test_a_query_means_what_its_writer_meant(text, values):
     assert run(text).values == values
+
+
+@pytest.mark.parametrize(
+    ("sheet", "text", "value"),
+    [
+        ("1/31/2024 9:30 PM,1;2/1/2024 8:00 AM,2", "sum(c2) FROM t1 WHERE c1 <= '2024-01-31'", 1),
+        ("1/31/2024 9:30 PM,1;1/31/2024 11:00 AM,2", "c2 FROM t1 ORDER BY c1 LIMIT 1", "2"),
+        ("a,Paid;b,;c,Due", "count(*) FROM t1 WHERE c2 <> 'Paid'", 2),
+        ("a,Paid;b,;c,Due", "count(*) FROM t1 WHERE text2 IS NULL", 1),
+        ("a,10,;b,5,5", "sum(c2 + c3) FROM t1", 20),
+        ("5A,1;5B,1;6A,1;6B,1", "count(DISTINCT c1) FROM t1", 4),
+        ("02134,1;2134,2", "sum(c2) FROM t1 WHERE c1 = '02134'", 1),
+        ("a,7:30;b,8:15", "sum(c2) FROM t1", "15:45"),
+        ("North,Leeds,100;,York,50;South,Bath,7", "sum(c3) FROM t1 WHERE c1 = 'North'", 150),
+        ("a,b,c,d,100;e,f,g,h,50;,,,Total,150", "sum(c5) FROM t1", 150),
+        ("a,1;a,2", "c1 FROM t1 UNION SELECT c1 FROM t1 ORDER BY c1", "a"),
+    ],
+)
+def test_sheets_as_people_keep_them(sheet, text, value):
+    rows = [line.split(",") for line in sheet.split(";")]
+    assert run(f"SELECT {text}", [list("vwxyz")[: len(rows[0])], *rows]).values == [value]
+
+
+def test_a_merged_amount_is_added_once_and_a_stored_value_exactly():
+    cells = [Cell(1, 1, "Item"), Cell(1, 2, "Shipping"), Cell(2, 1, "a"), Cell(2, 2, "10", 2)]
+    cells += [Cell(3, 1, "b"), Cell(4, 1, "c"), Cell(4, 2, "7", exact="7.4")]
+    outlines = [Outline.of(Table(cells, 4, 2))]
+    assert run_query("SELECT sum(c2) FROM t1", outlines).values == [17.4]
+    assert run_query("SELECT count(*) FROM t1 WHERE c2 = 10", outlines).values == [2]
 
 
 @pytest.mark.parametrize(

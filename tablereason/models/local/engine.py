@@ -14,6 +14,7 @@ from cachetools import LRUCache
 from PIL import Image
 
 from tablereason.errors import ContextOverflowError
+from tablereason.models.local.few_rows import speed_up_few_rows
 from tablereason.models.local.loading import load_model
 
 PREFIX_CACHE_TOKENS = 16_384
@@ -147,4 +148,6 @@ class Engine:
 
 @lru_cache(maxsize=2)
 def load_engine(name: str) -> Engine:
-    return Engine(*load_model(name))
+    model, processor = load_model(name)
+    speed_up_few_rows(model)
+    return Engine(model, processor)

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from tablereason.tables.numbers import format_number, parse_date, parse_number
 
+_TRUTH = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _EXACT_PLACES = 6
 _ROUNDED_PLACES = 2
 _SIGNIFICANT_DIGITS = 3
@@ -38,7 +39,9 @@ def settle(stated: str, computed: float) -> str | None:
     """The answer's text if the model's number is the computed one or a rounding of it."""
     number = parse_number(stated)
     if number is None:
-        return None
+        return stated if _TRUTH.get(plain(stated)) == computed else None
+    if number.unit == "%" and abs(number.value - computed * 100) < abs(number.value - computed):
+        computed = float(Decimal(repr(computed)) * 100)  # the query gave a fraction
     places = max(0, -int(Decimal(repr(number.value)).normalize().as_tuple().exponent))
     if abs(number.value - computed) > 0.5 * 10**-places * (1 + 1e-9):
         return None

@@ -16,9 +16,11 @@ from tablereason.strategies.grounding.agreement import (
     settle,
 )
 from tablereason.strategies.grounding.material import Material, passage
+from tablereason.tables.numbers import parse_number
 from tablereason.tables.query import run_query
 from tablereason.tables.query_math import QueryError
 from tablereason.tables.query_rewrite import Address, parse_address
+from tablereason.tables.words import words_of
 
 _QUOTE_SIMILARITY = 90
 _SHOWN_VALUES = 12
@@ -65,6 +67,9 @@ def check(proposal: Proposal, material: Material, question: Question) -> Verdict
         verdict = _check_copy(stated, cited, passages, material, question)
     verdict.doubts += material.doubts_of(verdict.evidence)
     verdict.evidence += passages
+    reads_a_table = re.search(r"(?i)\bfrom\b", proposal.query)
+    if verdict.support == "computed" and not verdict.evidence and not reads_a_table:
+        verdict.support = "none"  # its numbers are the model's own
     return verdict
 
 
@@ -117,7 +122,7 @@ def _check_query(
 
 def _agreed(stated: list[str], values: list[Any], found: list[str]) -> list[str] | None:
     """The answer's texts, if the stated and the found values are the same set."""
-    agreed: dict[str, None] = {}
+    agreed = []
     unmatched = set(stated)
     for value, text in zip(values, found, strict=True):
         for claim in stated:
@@ -127,12 +132,14 @@ def _agreed(stated: list[str], values: list[Any], found: list[str]) -> list[str]
             else:
                 wording = _copy(claim, text) or (settle(claim, value) if is_number else None)
             if wording:
-                agreed[wording] = None
+                agreed.append(wording)
                 unmatched.discard(claim)
                 break
         else:
             return None
-    return None if unmatched else [*agreed]
+    if unmatched:
+        return None
+    return agreed if len(agreed) == len(stated) else [*dict.fromkeys(agreed)]
 
 
 def _check_copy(
@@ -146,8 +153,12 @@ def _check_copy(
     if not evidence and not passages:
         problem = "No cell is cited, and no quotation is found in the text."
         return Verdict(stated, problem=problem)
-    if question.shape != "values":
+    if question.shape == "label":
         return Verdict(stated, "cells", evidence)
+    if question.shape == "text":
+        known = [f"{e.row_header} {e.column_header} {e.text}" for e in evidence + passages]
+        figures = _figures(" ".join([*known, question.question, question.context]))
+        return Verdict(stated, "cells" if _figures(stated[0]) <= figures else "none", evidence)
     # The answer to "which" is often the header of the cited cell's row or column.
     nearby = [material.evidence(a) for address in cited for a in _headers(address, material)]
     answer = []
@@ -174,7 +185,14 @@ def _copy(claim: str, text: str) -> str | None:
     if same_value(claim, text):
         has_remark = "(" in text[1:] and "(" not in claim and text[0].isalnum()
         return claim if has_remark else text
+    figure = re.search(r"\d[\d.,]*\d|\d", text) if parse_number(text) else None
+    if figure and parse_number(claim) and same_value(re.sub(r"[^\d.,]", "", claim), figure[0]):
+        return text  # the cell has the sign and scale right
     return claim if is_part_of(claim, text) else None
+
+
+def _figures(text: str) -> set[str]:
+    return {word for word in words_of(text) if word[0].isdigit()}
 
 
 def _as_text(value: Any, evidence: list[Evidence]) -> str:

@@ -4,12 +4,17 @@ import math
 from typing import Any
 
 from tablereason import waiting
-from tablereason.errors import LimitError
+from tablereason.errors import InputError, LimitError
 from tablereason.strategies.answering import Bare, give_answer
 from tablereason.strategies.grounding.check import Proposal, calculates
 from tablereason.strategies.grounding.material import Material
 from tablereason.strategies.grounding.offers.ranking import Candidate, candidates, link
-from tablereason.strategies.grounding.offers.scope import best_passage, is_absent, needs_picture
+from tablereason.strategies.grounding.offers.scope import (
+    best_passage,
+    is_absent,
+    lacks_focus,
+    needs_picture,
+)
 from tablereason.strategies.stage import Stage, Update
 
 _RATING_WEIGHT = 0.07  # its rating breaks near ties; given more say, it spoils more than it mends
@@ -29,6 +34,8 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
     linked = await waiting.compute(link, question, material)
     if not question.labels and await waiting.compute(is_absent, question, material, linked):
         return Proposal([], source="nothing"), []
+    if linked and material.prose and lacks_focus(linked):
+        return None, []
     offered = await waiting.compute(candidates, question, material, linked)
     passage = await waiting.compute(best_passage, question, material)
     is_weak = offered and offered[0].score < _LEAST_SCORE and offered[0].coverage < _MOST_WORDS
@@ -44,7 +51,15 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
         {"answer": c.answer, "by": c.proposal.query or c.proposal.cells, "score": round(score, 2)}
         for c, score in zip(offered, scores, strict=True)
     ]
-    return offered[scores.index(max(scores))].proposal, shown
+    chosen = offered[scores.index(max(scores))]
+    is_twinned = any(c.table != chosen.table and c.score == chosen.score for c in offered)
+    if is_twinned and not stage.document.has_picture:
+        raise InputError("The question fits several tables alike. Name the sheet, or use --pages.")
+    if chosen.ignored and not stage.document.has_picture:
+        return None, shown  # a sum over the wrong rows would look exact
+    if chosen.ignored:
+        stage.notes.append(f"The answer takes no account of: {', '.join(chosen.ignored)}.")
+    return chosen.proposal, shown
 
 
 async def look(stage: Stage, material: Material) -> Update:

@@ -1,6 +1,6 @@
 """The tables and prose of the chosen pages, and their compact text for a prompt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tablereason.answer import Evidence
@@ -25,6 +25,7 @@ class Material:
     outlines: list[Outline]
     prose: dict[int, list[Line]]
     """By page: the lines outside its tables."""
+    sheet_names: dict[int, str | None] = field(default_factory=dict)
 
     @classmethod
     def read(cls, document: Document, pages: list[int]) -> "Material":
@@ -34,7 +35,12 @@ class Material:
         is_one_picture = document.n_pages == 1 and isinstance(document, ImageDocument)
         has_prose = document.has_picture and not (tables and is_one_picture)
         prose = {page: _prose(document, page) for page in pages if has_prose}
-        return cls([Outline.of(table) for table in tables], prose)
+        names = {page: document.label(page) for page in pages if not document.has_picture}
+        return cls([Outline.of(table) for table in tables], prose, names)
+
+    def title(self, outline: Outline) -> str:
+        names = (self.sheet_names.get(outline.table.page), outline.table.title)
+        return " / ".join(dict.fromkeys(filter(None, names)))
 
     def evidence(self, address: Address) -> Evidence:
         outline = self.outlines[address.table - 1]
@@ -72,6 +78,7 @@ class Material:
         by_size = sorted(enumerate(self.outlines, 1), key=lambda entry: len(entry[1].table.cells))
         for place, outline in by_size:  # what small tables do not use goes to the large ones
             tables[place] = _list_table(outline, question, room // (len(by_size) - len(tables)))
+            tables[place]["title"] = _one_line(self.title(outline))
             room -= sum(map(len, tables[place]["lines"]))
         return {"tables": dict(sorted(tables.items())), "prose": prose}
 
@@ -122,7 +129,6 @@ def _list_table(outline: Outline, question: str, characters: int) -> dict[str, A
         lines = _lines_within(outline, ranked, characters // 4)
     return {
         "page": outline.table.page,
-        "title": _one_line(outline.table.title or ""),
         "header_rows": outline.header_rows,
         "columns": [
             {
@@ -149,10 +155,15 @@ def _lines_within(outline: Outline, rows: list[int], characters: int) -> dict[in
 
 
 def _line(outline: Outline, row: int) -> str:
-    cells = outline.table.grid[row - 1]
+    cells = [outline.cell(row, column.col) for column in outline.columns]
     if row in outline.headings:
         return f"r{row} (section) {_one_line(next(cell.text for cell in cells if cell.text))}"
-    texts = [_one_line(c.text) + "(?)" * (c.confidence < DOUBTFUL_CONFIDENCE) for c in cells]
+    texts = [
+        _one_line(c.text)
+        + f" ={c.exact}" * bool(c.exact)
+        + "(?)" * (c.confidence < DOUBTFUL_CONFIDENCE)
+        for c in cells
+    ]
     return f"r{row}{' (total)' * (row in outline.totals)} | {' | '.join(texts)}"
 
 

@@ -35,7 +35,10 @@ _MERGED_CELLS = re.compile(
 _CUES: dict[StructureTask, str] = {
     "table": rf"\b({'|'.join(FORMATS)})\b",
     "cell_position": r"\b(where|position|location|locate|(which|what|the) row and (the )?column)\b",
-    "size": r"\b(how many|numbers? of|count( the)?) (rows|columns)\b|\b(size|dimensions|shape)\b",
+    "size": (
+        r"\b(how many|numbers? of|count( the)?) (rows|columns)\b"
+        r"|^(?=.*\b(table|sheet|rows)\b).*(?<!total )\b(size|dimensions|shape)\b"
+    ),
 }
 # A request about the grid is made of these words alone; any other makes it one about content.
 _WORDS = """
@@ -65,7 +68,12 @@ def task_of(request: str) -> StructureTask | None:
         is_count = re.search(r"\b(how many|count|total|number)\b", rest)
         return None if has_values or is_count else "row_or_column"
     for task, cue in _CUES.items():
-        if re.search(cue, rest) and has_values == (task == "cell_position"):
+        is_about_content = task == "size" and re.search(r"\b(values?|text|cells?)\b", rest)
+        if (
+            re.search(cue, rest)
+            and has_values == (task == "cell_position")
+            and not is_about_content
+        ):
             return task
     return None
 

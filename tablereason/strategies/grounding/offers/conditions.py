@@ -8,14 +8,15 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from tablereason.strategies.grounding.offers.fit import Fit
-from tablereason.strategies.grounding.offers.linking import Links, Mention
-from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF, Wording
+from tablereason.strategies.grounding.offers.linking import RANKING, Links, Mention
+from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF, QUARTER, Wording
 from tablereason.tables.columns import Column
-from tablereason.tables.numbers import parse_number
+from tablereason.tables.numbers import MONTHS, parse_date, parse_number
+from tablereason.tables.words import stem
 
 _KEPT_SINGLE, _KEPT = 10, 12
 _CONDITION_COST = 0.15
-_AMOUNT = rf"\d+(?:\.\d+)?(?: (?:thousand|million|billion))?|{'|'.join(NUMBER_OF)}"
+_AMOUNT = rf"(?:negative )?\d+(?:\.\d+)?(?: (?:thousand|million|billion))?|{'|'.join(NUMBER_OF)}"
 _MORE, _LESS = (CUES[name].removeprefix("(?<!or )") for name in ("more", "less"))
 _ABOVE = rf"{_MORE}(?: \w+){{0,2}} than|over|above|after|exceed\w*"
 _BELOW = rf"{_LESS}(?: \w+){{0,2}} than|under|below|before|prior to"
@@ -30,7 +31,10 @@ _BOUNDS = {
     rf"(?:between|from) (?P<low>{_AMOUNT})(?: and| to| through)? (?P<high>{_AMOUNT})": "BETWEEN",
     r"in the (?P<decade>\d{3}0)(?: s)?": "BETWEEN",
 }
-RANKING = re.compile(r"(?i)\b(rank\w*|pos|position|place|placing|finish|seed|standing)\b")
+_TIME_TESTS = {"after": ">", "since": ">=", "before": "<", "until": "<="}
+_DATE = (
+    rf"\d{{4}} \d\d \d\d|(?:\d\d? )?(?:{'|'.join(MONTHS)})(?: \d\d?)? \d{{4}}|{'|'.join(MONTHS)}"
+)
 
 
 class Condition(NamedTuple):
@@ -50,7 +54,10 @@ class Bound(NamedTuple):
 
 def conditions(links: Links) -> list[Condition]:
     """The likeliest conditions and their conjunctions, and the empty one."""
-    singles = sorted([*_named(links), *_bounded(links), *_relative(links)], key=_rank)
+    singles = sorted(
+        [c for make in (_named, _bounded, _relative, _measured, _dated) for c in make(links)],
+        key=_rank,
+    )
     singles = [c._replace(fit=c.fit + -_CONDITION_COST) for c in singles[:_KEPT_SINGLE]]
     joined = [_both(a, b) for a, b in combinations(singles, 2)]
     joined += [_both(a, b) for a in sorted(filter(None, joined), key=_rank)[:3] for b in singles]
@@ -68,6 +75,11 @@ def bounds(wording: Wording) -> Iterator[Bound]:
                 test = f"{operator} {' AND '.join(f'{end:.15g}' for end in ends)}"
                 said = re.sub(r"(?<= )(\w+ ){1,2}(?=than)|(?<=\d )\w+ (?=or|and)", "", match[0])
                 yield Bound(wording.explaining(said), test, ends[0])
+
+
+def select(what: str, condition: Condition, *tests: str, end: str = "") -> str:
+    where = " AND ".join([*condition.sql, *tests])
+    return f"SELECT {what} FROM @t{' WHERE ' * bool(where)}{where} {end}".strip()
 
 
 def literal(text: str) -> str:
@@ -98,11 +110,16 @@ def _named(links: Links) -> Iterator[Condition]:
             denied = fit + wording.explaining(denial[0])
             yield Condition(denied, (f"NOT {naming(mention)}",))
         yield Condition(fit, (naming(mention),), fixed, frozenset(mention.rows))
-    for a, b in combinations(mentions[:6], 2):
-        if a.col == b.col and a.fit.beyond(b.fit) and b.fit.beyond(a.fit) and wording.has("and|or"):
-            either = f"({naming(a)} OR {naming(b)})"
-            rows = frozenset(a.rows + b.rows)
-            yield Condition(a.fit + b.fit + -0.2, (either,), frozenset([a.col]), rows)
+    for col in {mention.col for mention in mentions} if wording.has("and|or") else ():
+        listed: list[Mention] = []
+        fit = Fit()
+        for mention in (mention for mention in mentions if mention.col == col):
+            if mention.fit.beyond(fit):
+                listed, fit = [*listed, mention], fit + mention.fit
+        if len(listed) > 1:
+            either = f"({' OR '.join(map(naming, listed))})"
+            rows = frozenset(row for mention in listed for row in mention.rows)
+            yield Condition(fit + -0.2, (either,), frozenset([col]), rows)
     for section in dict.fromkeys(outline.section(row + 1) for row in outline.headings):
         if (fit := links.fit(section)).score > 0:
             rows = frozenset(row for row in outline.rows if outline.section(row) == section)
@@ -135,7 +152,8 @@ def _bounded(links: Links) -> Iterator[Condition]:
 def _relative(links: Links) -> Iterator[Condition]:
     """Conditions that go by another row, as in "more goals than Ajax"."""
     wording = links.wording
-    anchors = [m for m in links.mentions[:3] if m.fit.score > 0.3]
+    is_a_gap = wording.cue("difference") and wording.has("than")  # "how much more than Ajax"
+    anchors = [m for m in links.mentions[:3] if m.fit.score > 0.3 and not is_a_gap]
     for anchor in anchors:
         row, before = anchor.rows[0], wording.text[: wording.place(_words(anchor.fit))]
         for cue, test in (("after", f"> {anchor.rows[-1]}"), ("before", f"< {row}")):
@@ -150,6 +168,44 @@ def _relative(links: Links) -> Iterator[Condition]:
                 if " than" in before and (more := wording.cue(cue)) and column.kind == "number":
                     operator = _for_ranks(operator, column)
                     yield Condition(fit + more + 0.3, (f"c{col} {operator} @r{row}c{col}",))
+
+
+def _measured(links: Links) -> Iterator[Condition]:
+    """Against zero, against the column's average, or against another column."""
+    wording = links.wording
+    columns = [c for c in links.outline.columns if c.kind == "number" and not links.is_time(c)]
+    for column in columns:
+        key, header = f"c{column.col}", links.headers[column.col]
+        for operator, sign, beyond in ((">", "positive", _ABOVE), ("<", "negative", _BELOW)):
+            if wording.has(rf"{sign}(?! \d)"):
+                yield Condition(header + wording.explaining(sign), (f"{key} {operator} 0",))
+            for found in wording.find(rf"(?:{beyond}) (?:the )?(\w+)"):
+                fit = header + wording.explaining(found[0]) + 0.5
+                if found[found.re.groups] in ("average", "mean"):
+                    yield Condition(fit, (f"{key} {operator} (SELECT avg({key}) FROM @t)",))
+                for other in columns:
+                    is_named = stem(found[found.re.groups]) in links.headers[other.col].explained
+                    if is_named and other is not column:
+                        yield Condition(fit, (f"{key} {operator} c{other.col}",))
+
+
+def _dated(links: Links) -> Iterator[Condition]:
+    """Months, quarters and days, however the cells spell their dates."""
+    wording = links.wording
+    for column in (column for column in links.outline.columns if column.kind == "date"):
+        key, header = f"c{column.col}", Fit(links.headers[column.col].explained, 0.2)
+        for found in wording.find(rf"(?:({'|'.join(_TIME_TESTS)}) )?({_DATE})"):
+            test, said = _TIME_TESTS.get(found[1], "="), found[2]
+            fit = header + wording.explaining(found[0])
+            if day := parse_date(said) or parse_date(said.replace(" ", "-")):
+                yield Condition(fit, (f"{key} {test} '{day}'",))
+            elif said in MONTHS:
+                yield Condition(fit, (f"substr({key}, 6, 2) {test} '{MONTHS[said]:02}'",))
+        for found in wording.find(QUARTER):
+            said = found[1] or found[2]
+            last = 3 * int(NUMBER_OF.get(said, said))
+            test = f"substr({key}, 6, 2) BETWEEN '{last - 2:02}' AND '{last:02}'"
+            yield Condition(header + wording.explaining(found[0]), (test,))
 
 
 def _for_ranks(operator: str, column: Column) -> str:
@@ -169,7 +225,7 @@ def _both(a: Condition | None, b: Condition) -> Condition | None:
 
 
 def _amount(text: str) -> float:
-    number = parse_number(text)
+    number = parse_number(text.replace("negative ", "-"))
     return number.value if number else NUMBER_OF.get(text, 0)
 
 

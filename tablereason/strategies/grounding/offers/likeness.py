@@ -10,11 +10,11 @@ from rapidfuzz import fuzz, process
 
 from tablereason.retrieval.embedding import embed
 from tablereason.strategies.grounding.offers.fit import Fit
-from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF, Wording
+from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF, QUARTER, Wording
 from tablereason.tables.words import stem
 
 MISSPELT, ABBREVIATED, RELATED = 0.85, 0.7, 0.7
-_LEAST_SPELLING, _LEAST_COSINE = 82, 0.5
+_LEAST_SPELLING = 82
 # Vectors put "tall" next to "short", not next to what both measure.
 _HEADERS_FOR = {
     r"tall\w*|shorte\w+": "height",
@@ -41,14 +41,21 @@ Link = tuple[str, str, float]
 """A word of the table, a term of the question, and how close they are."""
 
 
-def likeness(wording: Wording, known: set[str], labels: list[str]) -> dict[str, dict[str, float]]:
+def likeness(
+    wording: Wording, known: set[str], labels: list[str], least_cosine: float
+) -> dict[str, dict[str, float]]:
     """By the table's word, then by term. Only the words of `labels` are compared by meaning."""
     stems = {word: stem(word) for word in known if not word[0].isdigit()}
     same = [(word, term, 1.0) for word, term in stems.items() if term in wording.spellings]
     same += [(said, term, 1.0) for term, said in wording.spellings.items() if said in known]
     matched = {term for _, term, _ in same}
     rest = {t: said for t, said in wording.spellings.items() if t not in matched and said.isalpha()}
-    links = [*same, *_numbers(wording), *_spelt_alike(rest, stems), *_meant(wording, rest, labels)]
+    links = [
+        *same,
+        *_numbers(wording),
+        *_spelt_alike(rest, stems),
+        *_meant(wording, rest, labels, least_cosine),
+    ]
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for word, term, closeness in links:
         if word in known:
@@ -61,7 +68,7 @@ def _numbers(wording: Wording) -> Iterator[Link]:
         if said in NUMBER_OF:
             yield str(NUMBER_OF[said]), term, ABBREVIATED
         yield from ((word, term, ABBREVIATED) for word, n in NUMBER_OF.items() if str(n) == said)
-    for found in wording.find(r"(?:q|quarter) ([1-4])|([1-4]|first|second|third|fourth) quarter"):
+    for found in wording.find(QUARTER):
         said = found[1] or found[2]
         last_month = calendar.month_name[3 * int(NUMBER_OF.get(said, said))].lower()
         for spelling in (last_month, last_month[:3], last_month[:4]):
@@ -83,15 +90,21 @@ def _spelt_alike(rest: dict[str, str], stems: dict[str, str]) -> Iterator[Link]:
             yield from (("".join(t[0] for t in run), term, ABBREVIATED / 2) for term in run)
 
 
-def _meant(wording: Wording, rest: dict[str, str], labels: list[str]) -> Iterator[Link]:
+def _meant(
+    wording: Wording, rest: dict[str, str], labels: list[str], least_cosine: float
+) -> Iterator[Link]:
     for pattern, headers in _HEADERS_FOR.items():
         for term in {stem(found[0]) for found in wording.find(pattern)}:
             yield from ((header, term, MISSPELT) for header in headers.split())
     operations = wording.cue(*CUES) or Fit()
-    rest = {term: said for term, said in rest.items() if term not in operations.earnings}
+    rest = {
+        term: said
+        for term, said in rest.items()
+        if term not in {*operations.earnings, *wording.names}
+    }
     for word in (word for word in labels if word.isalpha() and len(word) > 2):
         for term, said in rest.items():
-            if len(said) > 2 and (cosine := float(_vector(word) @ _vector(said))) >= _LEAST_COSINE:
+            if len(said) > 2 and (cosine := float(_vector(word) @ _vector(said))) >= least_cosine:
                 yield word, term, RELATED * cosine
 
 

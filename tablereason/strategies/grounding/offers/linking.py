@@ -1,7 +1,7 @@
 """Ties a question's words to a table's headers and cells, by spelling and by meaning."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -14,6 +14,8 @@ from tablereason.tables.columns import Column
 from tablereason.tables.outline import Outline
 from tablereason.tables.words import stem, stems_of, words_of
 
+RANKING = re.compile(r"(?i)\b(rank\w*|pos|position|place|placing|finish|seed|standing)\b")
+_KEY = re.compile(r"(?i)(\b|_)(id|no|nr|code|zip|phone|sku|ref)\W*$|^#$|\w (number|#)$")
 _PLACE = re.compile(r"(?i)venue|location|city|town|site|stadium|country|state|region|address")
 _UNSAID_COST = 0.7  # for a text none of whose words the question says
 _MOST_LABELS = 300
@@ -38,9 +40,9 @@ class Links:
         labels = [column.header for column in outline.columns]
         labels += [outline.label(row) for row in outline.rows[:_MOST_LABELS]]
         described = [*dict.fromkeys(word for label in labels for word in _content(label))]
-        self._likeness = likeness(
-            wording, {*described, *self._texts_with}, described[:_MOST_LABELS]
-        )
+        # In a data file, "profit" must not be answered from Revenue.
+        known, least_cosine = {*described, *self._texts_with}, 0.8 if self.is_data_file else 0.5
+        self._likeness = likeness(wording, known, described[:_MOST_LABELS], least_cosine)
         self.headers = {column.col: self.fit(column.header) for column in outline.columns}
         for column in outline.columns:
             if column.header.casefold() == "total":  # it is what its neighbours have in common
@@ -52,6 +54,43 @@ class Links:
     def found_terms(self) -> set[str]:
         """The question's terms that are somewhere in the table."""
         return set().union(*self._likeness.values())
+
+    @property
+    def exact_terms(self) -> set[str]:
+        """The question's terms that are in a cell, or in the header of an amount."""
+        amounts = (_content(c.header) for c in self.outline.columns if self.is_amount(c))
+        words = (self._likeness.keys() & self._texts_with.keys()).union(*amounts)
+        likes = (self._likeness.get(word, {}) for word in words)
+        return {term for like in likes for term, closeness in like.items() if closeness == 1}
+
+    @property
+    def header_terms(self) -> set[str]:
+        return {term for fit in self.headers.values() for term in fit.explained}
+
+    @property
+    def is_data_file(self) -> bool:
+        """Its rows are records, which repeat their labels, and the question uses its words."""
+        return self.outline.table.bbox is None
+
+    def is_amount(self, column: Column) -> bool:
+        """Whether adding it up can mean anything."""
+        is_key = _KEY.search(column.header) or RANKING.search(column.header)
+        return column.kind == "number" and not is_key and not self.is_time(column)
+
+    def repeats(self, column: Column) -> bool:
+        texts = [self.outline.text(row, column.col) for row in self.outline.data_rows[:2000]]
+        return len(set(texts) - {""}) < len([*filter(None, texts)])
+
+    def is_one_of_many(self, row: int) -> bool:
+        """Whether the question's words fit other records just as well."""
+        return self.is_data_file and self._namesakes[self._said_of(row)] > 1
+
+    @cached_property
+    def _namesakes(self) -> Counter[frozenset[str]]:
+        return Counter(map(self._said_of, self.named_rows))
+
+    def _said_of(self, row: int) -> frozenset[str]:
+        return frozenset(self.row_fit(row).explained)
 
     def fit(self, text: str) -> Fit:
         """Earns for the question's words in the text, and pays for the text's other words."""
@@ -130,6 +169,8 @@ class Links:
             suits += 1.5
         if not self.is_asked_for(column) and any(map(self.is_asked_for, self.outline.columns)):
             suits -= 0.3
+        if wanted == "number" and _KEY.search(column.header) and not self.wording.has("id|code"):
+            suits -= 2
         return header + (0.9 * max(focus, default=0) + suits + 0.3 * is_label)
 
     def is_asked_for(self, column: Column, words: list[str] | None = None) -> bool:
@@ -165,8 +206,9 @@ def _index(outline: Outline) -> tuple[dict[Any, list[int]], dict[str, list[Any]]
     if "_index" not in vars(outline):
         rows_of: dict[Any, list[int]] = defaultdict(list)
         for row in outline.rows:
-            for cell in outline.table.grid[row - 1]:
-                rows_of[cell.col, cell.text].append(row)
+            for cell in [outline.cell(row, 1), *outline.table.grid[row - 1][1:]]:
+                if rows_of[cell.col, cell.text][-1:] != [row]:  # a wide cell comes again
+                    rows_of[cell.col, cell.text].append(row)
         texts_with = defaultdict(list)
         for entry in rows_of:
             for word in set(_content(entry[1])):

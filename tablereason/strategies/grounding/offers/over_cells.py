@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from tablereason.strategies.grounding.offers.conditions import bounds, literal
+from tablereason.strategies.grounding.offers.conditions import bounds
 from tablereason.strategies.grounding.offers.fit import Offer
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.over_rows import wants_highest
+from tablereason.strategies.grounding.offers.measuring import wants_highest
 from tablereason.strategies.grounding.offers.over_series import (
     across,
     calculated,
@@ -58,6 +58,7 @@ def verdicts(links: Links) -> Iterator[Offer]:
 def _likely_rows(links: Links) -> list[int]:
     outline = links.outline
     rows = sorted(links.named_rows, key=lambda row: -links.row_fit(row).score)[:_KEPT_ROWS]
+    rows = [row for row in rows if not links.is_one_of_many(row)]
     rows += [row for row in sorted(outline.totals)[-2:] if row not in rows]
     return rows or (outline.rows if len(outline.rows) == 1 else [])
 
@@ -93,5 +94,7 @@ def _years(links: Links) -> Iterator[Offer]:
         cols = {found[0]: col for col, found in enumerate(years, 1) if found}
         if len(cols) > 1:
             about = max(map(links.row_fit, outline.rows[:_KEPT_ROWS]), key=lambda fit: fit.score)
-            cells = [f"year_in({literal(outline.columns[c - 1].header)})" for c in cols.values()]
+            rows = range(1, outline.header_rows + 1)
+            tops = [next(r for r in rows if y in outline.text(r, c)) for y, c in cols.items()]
+            cells = [f"year_in(@r{r}c{c})" for r, c in zip(tops, cols.values(), strict=True)]
             yield Offer(about + wording.explaining("years") + 0.9, f"SELECT {', '.join(cells)}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tablereason.strategies.grounding.offers.conditions import bounds, literal
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.over_rows import wants_highest
+from tablereason.strategies.grounding.offers.measuring import wants_highest
 from tablereason.strategies.grounding.offers.series import (
     YEAR,
     Member,

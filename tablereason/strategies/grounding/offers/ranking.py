@@ -9,12 +9,14 @@ from tablereason.strategies.grounding.agreement import plain, same_value
 from tablereason.strategies.grounding.check import Proposal, check
 from tablereason.strategies.grounding.material import Material
 from tablereason.strategies.grounding.offers import over_cells, over_rows
-from tablereason.strategies.grounding.offers.fit import Offer
+from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.wording import Wording
+from tablereason.strategies.grounding.offers.wording import NUMBER_OF, Wording
 from tablereason.tables.numbers import parse_number
+from tablereason.tables.words import stem, stems_of
 
 _MOST_TRIED, _MOST_KEPT = 40, 6
+_NEVER_IDLE = "unknown average percent most least more less not change difference ratio".split()  # noqa: SIM905
 _REMARK = re.compile(r"(?<=\d) \(.*\)$")
 _ODD_RESULT_COST = 0.45
 _REACH = 0.5  # a model's rating cannot make up for a worse fit than this
@@ -27,11 +29,20 @@ class Candidate:
     score: float
     coverage: float
     """The share of the question's words that it accounts for."""
+    ignored: list[str]
+    """Words that it leaves out, although they bear on the answer."""
+    table: int
 
 
 def link(question: Question, material: Material) -> list[Links]:
+    is_alone = len(material.outlines) == 1  # else the titles tell the tables apart
     return [
-        Links(Wording(question.question, f"{o.table.title or ''} {question.context}"), o)
+        Links(
+            Wording(
+                question.question, f"{material.title(o) if is_alone else ''} {question.context}"
+            ),
+            o,
+        )
         for o in material.outlines
     ]
 
@@ -39,17 +50,19 @@ def link(question: Question, material: Material) -> list[Links]:
 def candidates(question: Question, material: Material, linked: list[Links]) -> list[Candidate]:
     """Best first. Where there are labels, only what gives one of them."""
     offers = [
-        (offer, place, links.wording)
+        (offer._replace(fit=offer.fit + title), place, links)
         for place, links in enumerate(linked, 1)
         if not material.is_doubtful(links.outline)
+        for title in [links.wording.explaining(material.title(links.outline))]
         for offer in _offers(links)
     ]
     found: dict[frozenset[str], Candidate] = {}
-    for offer, place, wording in heapq.nlargest(_MOST_TRIED, offers, lambda o: o[0].fit.score):
+    for offer, place, links in heapq.nlargest(_MOST_TRIED, offers, lambda o: o[0].fit.score):
         best = next(iter(found.values()), None)
         if len(found) == _MOST_KEPT or (best and offer.fit.score < best.score - _REACH):
             break
-        proposal = _proposal(offer, place, material)
+        wording, proposal = links.wording, _proposal(offer, place, material)
+        proposal.query = _rounded(proposal.query, f"{question.question} {question.context}")
         verdict = check(proposal, material, Question(question=question.question))
         if question.labels:
             given = ", ".join(verdict.answer)
@@ -61,14 +74,37 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
             is_odd = offer.query and (verdict.answer == ["0"] or (verdict.answer[1:] and wants_one))
             score = offer.fit.score - _ODD_RESULT_COST * bool(is_odd)
             coverage = earned / max(len(wording.spellings), 1)
-            candidate = Candidate(proposal, verdict.answer, score, coverage)
+            candidate = Candidate(
+                proposal, verdict.answer, score, coverage, _ignored(links, offer), place
+            )
             found.setdefault(frozenset(map(plain, verdict.answer)), candidate)
     return sorted(found.values(), key=lambda candidate: -candidate.score)
 
 
+def _ignored(links: Links, offer: Offer) -> list[str]:
+    wording = links.wording
+    operations = wording.cue(*_NEVER_IDLE)
+    numbers = {term for term in wording.spellings if term[0].isdigit()}
+    needed = {*(operations or Fit()).earnings, *numbers, *links.exact_terms}
+    if links.is_data_file and wording.wanted in (None, "time"):
+        needed.update(map(stem, wording.focus[-1:]))
+    ignored = [said for t, said in wording.spellings.items() if t in needed - {*offer.fit.earnings}]
+    for found in wording.find(r"(?:by|per|each) (\w+)") if "GROUP BY" not in offer.query else []:
+        groups = [c for c in links.outline.columns if c.kind == "text" and links.repeats(c)]
+        ignored += [found[0]] * any(stems_of(c.header) == stems_of(found[1]) for c in groups)
+    return ignored
+
+
+def _rounded(query: str, request: str) -> str:
+    found = re.search(r"(?i)\b(\w+) decimal", request)
+    places = NUMBER_OF.get(found[1].lower(), found[1]) if found else ""
+    is_rounded = str(places).isdigit() and " / " in query and not query.startswith("SELECT")
+    return f"round({query}, {places})" if is_rounded else query
+
+
 def _offers(links: Links) -> list[Offer]:
     if links.wording.is_yes_or_no:
-        return [*over_cells.verdicts(links)]
+        return [*over_cells.verdicts(links), *over_rows.between_groups(links)]
     return [*over_cells.offers(links), *over_rows.offers(links)]
 
 

@@ -1,6 +1,7 @@
 """Whether a question is one for the tables, for the prose, for the picture, or for none of them."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from tablereason.answer import Evidence
@@ -8,13 +9,16 @@ from tablereason.question import Question
 from tablereason.strategies.grounding.agreement import is_part_of
 from tablereason.strategies.grounding.material import Material, passage
 from tablereason.strategies.grounding.offers.conditions import bounds
+from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.wording import CUES, Wording
+from tablereason.strategies.grounding.offers.wording import CUES, QUARTER, Wording
+from tablereason.tables.numbers import MONTHS
 from tablereason.tables.words import stem, stems_of
 
 _PASSAGE_LINES = 3
 _LEAST_SHARE_PRESENT = 0.3
 _NAME = re.compile(r"(?<= )(?:[A-Z]\w+|\d{3,})")
+_VAGUE = set(stems_of("amount value number figure"))
 _YEAR = r"(?:19|20)\d\d"
 
 
@@ -36,7 +40,7 @@ def needs_picture(question: Question, material: Material) -> bool:
 def is_absent(question: Question, material: Material, linked: list[Links]) -> bool:
     """Whether the question is plainly about something that the source does not have."""
     wording = Wording(question.question)
-    titles = [question.context, *(outline.table.title or "" for outline in material.outlines)]
+    titles = [question.context, *map(material.title, material.outlines)]
     prose = [line.text for lines in material.prose.values() for line in lines]
     around = set(stems_of(" ".join(titles + prose)))
     missing = wording.spellings.keys() - around.union(*(links.found_terms for links in linked))
@@ -49,15 +53,26 @@ def is_absent(question: Question, material: Material, linked: list[Links]) -> bo
         return not wording.cue("count")
     names = set(stems_of(" ".join(_NAME.findall(question.question)))) & missing
     names -= {term for bound in bounds(wording) for term in bound.fit.explained}
+    names -= {*map(stem, MONTHS), *(t for found in wording.find(QUARTER) for t in found[0].split())}
     if any(_is_given_as_a_key(name, links) for name in names - years for links in linked):
+        return True
+    if all(links.is_data_file for links in linked) and _lacks_a_key_word(wording, missing, linked):
         return True
     names_no_row = not any(
         links.named_rows.keys() - links.outline.totals or len(links.outline.rows) == 1
         for links in linked
     )
     # A printed table is often all about a name that it does not spell; a data file seldom is.
-    is_data_file = not any(links.outline.table.bbox for links in linked)
+    is_data_file = all(links.is_data_file for links in linked)
     return bool(names - years) and names_no_row and (is_data_file or not wording.cue(*CUES))
+
+
+def lacks_focus(linked: list[Links]) -> bool:
+    """Whether no table has a word for what is asked, as in "what was the invested capital?"."""
+    wording = linked[0].wording
+    focus = {*map(stem, wording.focus)} - {*(wording.cue(*CUES) or Fit()).earnings} - _VAGUE
+    found = set().union(*(links.exact_terms | links.header_terms for links in linked))
+    return wording.wanted is None and bool(focus) and len(focus & found) < len(focus) / 2
 
 
 def best_passage(question: Question, material: Material, holding: str = "") -> Passage:
@@ -73,6 +88,19 @@ def best_passage(question: Question, material: Material, holding: str = "") -> P
                     if not holding or is_part_of(holding, found.text):
                         best = Passage(coverage, found)
     return best
+
+
+def _lacks_a_key_word(wording: Wording, missing: set[str], linked: list[Links]) -> bool:
+    """As in "total profit", "in marketing" or "John Lee", where a data file has no such thing."""
+    missing = missing - {*(wording.cue(*CUES) or Fit()).earnings, *map(stem, MONTHS), "q"}
+    missing -= {term for bound in bounds(wording) for term in bound.fit.explained}
+    measured = wording.find(r"(?:total|average|mean|sum of|highest|lowest) (?:the )?(\w+)$")
+    placed = wording.find(r"(?:in|for|from) (\w+)$")
+    if any(stem(found[1]) in missing - _VAGUE for found in measured + placed):
+        return True
+    named = [[stem(word) for word in pair] for pair in pairwise(wording.words)]
+    known = set().union(*(links.exact_terms for links in linked))
+    return any({*pair} <= wording.names and {*pair} & missing and {*pair} & known for pair in named)
 
 
 def _is_given_as_a_key(name: str, links: Links) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.over_rows import measures
+from tablereason.strategies.grounding.offers.measuring import measures
 from tablereason.tables.numbers import parse_number
 
 KEPT_LINES = 6

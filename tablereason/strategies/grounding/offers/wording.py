@@ -35,7 +35,7 @@ CUES = {
     "before": r"before|previous|prior|above|preced(es?|ed|ing)|ahead",
     "same": r"same|as (many|much)|equal|tied?",
     "other": r"other( than)?|besides?|apart|aside|except|excluding|another|else|also",
-    "not": r"not|never|no|without|none|zero|didn t|doesn t|non",
+    "not": r"not|never|no|without|none|zero|missing|blank|empty|didn t|doesn t|non",
     "difference": (
         rf"differ(ence)?|gap|how (much|many|far)( \w+)? (more|less|apart|({_HIGH}|{_LOW})er)"
         r"|how (long|many \w+)(?= .*\b(between|after|before)\b)|exceed(ed)?|minus|range"
@@ -45,11 +45,14 @@ CUES = {
     "fall": r"decreased?|declined?|drop(ped)?|f[ae]ll|reduction",
     "percent": r"percent(age)?|%|proportion|share|rate",
     "ratio": r"ratio|how many times|divided|fraction",
+    # No offer does these, so they only ever stay unexplained.
+    "unknown": r"median|mode|deviation|percentile|quartile|correlat\w+|trend|consecutive|weighted",
     "picture": (
         r"colou?r(s|ed)?|bold(ed)?|italics?|highlight(ed|s)?|shad(ed|ing)|underlined|font|icon"
         r"|logo|flag|photo(graph)?|arrow|corner|(bar|pie|line) (chart|graph)|figure|diagram"
     ),
 }
+QUARTER = r"(?:q|quarter) ([1-4])|([1-4]|first|second|third|fourth) quarter"
 _ASKING = re.compile(
     r"\b(how (?:many|much)|(?:number|amount) of|which|what|whose|who|name|list|tell me)\b"
 )
@@ -57,6 +60,16 @@ _WANTED = {
     "number": r"\bhow (many|much|long|far|old|tall|high|big|large)\b|\b(number|amount) of\b",
     "time": r"\bwh(at|ich)( (is|was|are|were) the)?( \w+)? (year|date|season|month|day)s?\b|^when",
     "name": r"\b(which|whom?|whose|where)\b|^(name|list)\b",
+}
+_INSTRUCTION = re.compile(r"(?is)(?<=[?.])\s*(?:please |answer|round|write|give|format)\b.*")
+_SIGNS = {
+    ">=|≥": " at least ",
+    "<=|≤": " at most ",
+    ">": " more than ",
+    "<": " less than ",
+    r"(?<= )[-−](?=\$?\d)": "negative ",
+    r"(?<=\d)[kK]\b": " thousand",
+    r"(?<=\d)M\b": " million",
 }
 _PAIR_WEIGHT = 0.3
 _VAGUE_WEIGHT = 0.6
@@ -66,8 +79,12 @@ _OPERATION_COST = 0.35
 
 class Wording:
     def __init__(self, question: str, title: str = "") -> None:
-        self.question = question
+        question = _INSTRUCTION.sub(lambda found: " percent" * ("percent" in found[0]), question)
+        for sign, words in _SIGNS.items():
+            question = re.sub(sign, words, question)
         self.words = words_of(question)
+        self.names = set(stems_of(" ".join(re.findall(r"(?<= )[A-Z]\w+", question))))
+        """The terms that are written with a capital."""
         self.text = " ".join(self.words)
         # In "grade A" or "the IT budget", a function word is a name.
         names = set(words_of(" ".join(re.findall(r"(?<=\w )[A-Z]+\b", question)))) - {"i"}
