@@ -135,11 +135,15 @@ def _open_table(table: Table, options: Options) -> Document:
         raise InputError("The table is empty. Give one with at least one cell.")
     # A copy: it becomes page 1 of a drawing, where the boxes of its origin mean nothing.
     cells = [
-        Cell(c.row, c.col, c.text, c.row_span, c.col_span, 1, None, c.confidence)
+        Cell(c.row, c.col, c.text, c.row_span, c.col_span, 1, None, c.confidence, c.exact)
         for c in table.cells
     ]
     copy = replace(table, cells=cells, page=1, bbox=None)
-    content = [table.title, table.header_rows, [(c.text, c.row_span, c.col_span) for c in cells]]
+    content = [
+        table.title,
+        table.header_rows,
+        [(c.text, c.exact, c.row_span, c.col_span) for c in cells],
+    ]
     digest = sha256(json.dumps([table.n_cols, content]).encode()).hexdigest()
     return SheetDocument(
         lambda: [Sheet(lambda: ([copy], []))], table.file or "the table", digest, options

@@ -44,6 +44,8 @@ def test_one_workbook_saved_by_libreoffice_in_three_formats(suffix):
         ["North  gate\nEast", "(9,271.00)", "-14.0%", "2019-11-02"],
         ["007", "0.00", "0.0%", "TRUE"],
     ]
+    assert [cell.exact for cell in sales.grid[3][:2]] == [None, None]
+    assert float(sales.grid[3][2].exact) == pytest.approx(-9271 / (75606.5 - 9271) * 100)
     assert staff.to_rows()[1:] == [["Ann", "1", "1"], ["Ann", "1", "1"], ["Bob", "#DIV/0!", "2"]]
     assert (staff.page, staff.cells[0].page, document.label(2)) == (2, 2, "Staff")
 
@@ -79,6 +81,35 @@ def test_a_cut_off_workbook(suffix, kept):
 )
 def test_numbers_as_displayed(code, value, text):
     assert formatter(code)(value) == text
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "exact"),
+    [
+        ("0", 1.4, "1.4"),
+        ("0;[Red]0", -7, "-7"),
+        ('#,##0;(#,##0);"-"', 0, "0"),
+        ("0%", 0.1234, "12.34"),
+        ("0.00", 1.234, "1.2340"),
+        ('0.0,,"M"', 2_000_000, "2"),
+        ("dd/mm/yyyy", 44986, "2023-03-01"),
+        ("d mmm h:mm", 44986.5, "2023-03-01 12:00:00"),
+        ("General", 1.4, None),
+        ("$#,##0.00;($#,##0.00)", -1234.5, None),
+        ("0.0%", 0.07, None),
+        ("yyyy-mm-dd", 44986, None),
+        ("[h]:mm", 1.75, None),
+        ("00000-0000", 123456789, None),
+    ],
+)
+def test_the_value_behind_the_display(code, value, exact):
+    book = openpyxl.Workbook()
+    book.active.append(["Name", "Value"])
+    book.active.append(["a", value])
+    book.active["B2"].number_format = code
+    book.save(buffer := BytesIO())
+    cell = read_tables(buffer.getvalue())[0].cells[-1]
+    assert (cell.exact, type(cell.text)) == (exact, str)
 
 
 def test_values_that_need_care():

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from tablereason.reading.sheets.date_formats import date_formatter
+from tablereason.reading.sheets.exact import shown_date, shown_number
 
 Formatter = Callable[[float], str]
 
@@ -57,6 +58,7 @@ def formatter(code: str, starts_1904: bool = False) -> Formatter:
             sections[-1].append(token)
     sections = [tokens for tokens in sections[:3] if "@" not in tokens] or [["General"]]
     writers = [_section_formatter(tokens, starts_1904) for tokens in sections]
+    keepers = [_exact_keeper(tokens, starts_1904) for tokens in sections]
     conditions = [
         next(filter(None, map(_CONDITION.fullmatch, tokens)), None) for tokens in sections
     ]
@@ -68,9 +70,25 @@ def formatter(code: str, starts_1904: bool = False) -> Formatter:
         except (ArithmeticError, ValueError):  # such as a date beyond the year 9999
             return general(value)
         has_own_sign = index == 1 and not conditions[0]
-        return f"-{text}" if value < 0 and not has_own_sign and re.search("[1-9]", text) else text
+        needs_sign = value < 0 and not has_own_sign and re.search("[1-9]", text)
+        return keepers[index](f"-{text}" if needs_sign else text, value)
 
     return write
+
+
+def _exact_keeper(tokens: list[str], starts_1904: bool) -> Callable[[str, float], str]:
+    """Attaches the stored date or number; not to times, nor to codes such as 12345-6789."""
+    code = "".join(token[-1] for token in tokens if len(token) == 1 or token in (r"\-", r"\)"))
+    if re.search("[0#?]", code) or not any(map(_DATE_PART.match, tokens)):
+        if re.search(r"0[-) ]+0", code):
+            return lambda text, _: text
+        n_thousands = sum(map(len, re.findall(r"(?<=[0#?]),+(?![0#?,])", code)))
+        factor = 100 ** code.count("%") / 1000**n_thousands
+        return lambda text, value: shown_number(text, value * factor, n_thousands > 0)
+    if not any(re.match("(?i)[yd]|mmm", token) for token in tokens):
+        return lambda text, _: text
+    iso = date_formatter(_TOKEN.findall("yyyy-mm-dd hh:mm:ss"), _literal, starts_1904)
+    return lambda text, value: shown_date(text, iso(abs(value)))
 
 
 def _choose_section(value: float, conditions: list[re.Match[str] | None]) -> int:

@@ -5,10 +5,12 @@ from unicodedata import normalize
 
 from tablereason.errors import InputError
 from tablereason.reading.sheets.document import Sheet
+from tablereason.reading.sheets.exact import shown_date, shown_number
 from tablereason.reading.sheets.packages import Package
 from tablereason.reading.sheets.sparse import SparseSheet
 from tablereason.tables.layout import check_cell_count
 
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
@@ -40,12 +42,22 @@ def _read_row(cells: Any, row: int, sheet: SparseSheet, name: str) -> dict[int, 
         count = _count(cell, "columns-repeated")
         if text := "\n".join(map(_text, cell.iterfind(f"{_TEXT}p"))).strip():
             check_cell_count(1, col + count, name)
-            texts |= dict.fromkeys(range(col, col + count), normalize("NFC", text))
+            texts |= dict.fromkeys(
+                range(col, col + count), _with_value(normalize("NFC", text), cell)
+            )
         n_rows, n_cols = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
         if n_rows * n_cols > 1:
             sheet.merges.append((row, col, row + n_rows - 1, col + n_cols - 1))
         col += count
     return texts
+
+
+def _with_value(text: str, cell: Any) -> str:
+    if value := cell.get(f"{_OFFICE}value"):
+        is_percentage = cell.get(f"{_OFFICE}value-type") == "percentage"
+        return shown_number(text, float(value) * (100 if is_percentage else 1))
+    day = cell.get(f"{_OFFICE}date-value")
+    return shown_date(text, day) if day else text
 
 
 def _count(element: Any, what: str) -> int:

@@ -4,6 +4,7 @@ from itertools import repeat
 
 from tablereason.reading.sheets.blocks import Merge, find_tables, renumbered
 from tablereason.reading.sheets.document import Content
+from tablereason.reading.sheets.exact import Shown
 from tablereason.tables.layout import check_cell_count
 
 
@@ -28,4 +29,9 @@ class SparseSheet:
             for used in (self._rows, self._columns)
         )
         grid = [list(map(self._rows.pop(row, {}).get, columns, repeat(""))) for row in rows]
-        return find_tables(grid, [renumbered(merge, rows, columns) for merge in self.merges])
+        tables, notes = find_tables(grid, [renumbered(m, rows, columns) for m in self.merges])
+        for table in tables:
+            for cell in table.cells:
+                if isinstance(cell.text, Shown):
+                    cell.text, cell.exact = str(cell.text), cell.text.exact
+        return tables, notes

@@ -43,7 +43,7 @@ def read_xls(data: bytes, name: str) -> list[Sheet]:
 def _read(source: Any, formatters: list[Formatter], name: str) -> Content:
     sheet = SparseSheet(name)
     for row, cells in enumerate(source.get_rows()):
-        texts = (_display(cell, formatters).strip() for cell in cells)
+        texts = (_display(cell, formatters) for cell in cells)
         sheet.add_row(row, {col: text for col, text in enumerate(texts) if text})
     for top, below, left, beyond in source.merged_cells:
         sheet.merges.append((top, left, below - 1, beyond - 1))
@@ -57,4 +57,4 @@ def _display(cell: Any, formatters: list[Formatter]) -> str:
         return "TRUE" if cell.value else "FALSE"
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return xlrd.error_text_from_code.get(cell.value, "#N/A")
-    return normalize("NFC", cell.value)
+    return normalize("NFC", cell.value.strip())

@@ -59,7 +59,7 @@ class _Workbook:
         for cell in row:
             reference = cell.get("r")
             col = _column_number(reference.rstrip(_DIGITS)) if reference else col + 1
-            if len(cell) and (text := self._display(cell).strip()):
+            if len(cell) and (text := self._display(cell)):
                 texts[col] = text
         return texts
 
@@ -77,7 +77,7 @@ class _Workbook:
             return self._strings[int(value)]
         if kind == "b":
             return "TRUE" if value in ("1", "true") else "FALSE"
-        return value.removesuffix("T00:00:00") if kind == "d" else value
+        return value.removesuffix("T00:00:00") if kind == "d" else value.strip()
 
     @cached_property
     def _strings(self) -> list[str]:
@@ -127,7 +127,7 @@ def _rich_text(item: Any) -> str:
             text = with_raised(text, part) if is_raised else text + part
     if "_x" in text:
         text = _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), text)
-    return normalize("NFC", text.replace("\r\n", "\n"))
+    return normalize("NFC", text.replace("\r\n", "\n").strip())
 
 
 @cache
