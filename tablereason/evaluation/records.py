@@ -12,7 +12,6 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 import ijson
-from charset_normalizer import from_path
 
 from tablereason.errors import InputError, MissingExtraError
 
@@ -21,7 +20,6 @@ Record = dict[str, Any]
 UNREADABLE = "unreadable"
 """The only field of a record that stands for a damaged one, and says what is wrong."""
 
-_CSV_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
 _LINES_ABOVE_HEADER = 20
 _PARQUET_ROWS = 16
 
@@ -85,10 +83,12 @@ def _read_json(file: Path) -> Iterator[Any]:
 
 
 def _read_csv(file: Path) -> Iterator[Any]:
-    match = from_path(file, cp_isolation=_CSV_ENCODINGS).best()
-    if not match:
-        raise UnicodeError
-    stream = StringIO(str(match), newline="")
+    from tablereason.reading.sheets.text_files import decode
+
+    try:
+        stream = StringIO(decode(file.read_bytes(), str(file)))
+    except InputError:  # its advice is about --encoding, which is for the sources
+        raise UnicodeError from None
     names, separator = _header(stream, file)
     for cells in csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True):
         if any(map(str.strip, cells)) and [*map(field_name, cells)] != names:

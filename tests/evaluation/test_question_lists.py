@@ -76,6 +76,7 @@ def test_any_question_survives_any_separator(tmp_path_factory, texts, separator)
         ("q.jsonl", '{"source": "é.png", "question": "q"}'.encode("cp1252"), "not in UTF-8"),
         ("q.json", b'[{"source": "a.png", "question": "q"}, {"sou', "damaged"),
         ("q.jsonl", b'{"name": "a"}', "fields source and question"),
+        ("q.csv", bytes(range(256)), "not in UTF-8"),
         ("q.docx", b"PK", "not a dataset"),
     ],
 )

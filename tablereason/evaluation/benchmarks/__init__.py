@@ -1,5 +1,6 @@
 """The benchmarks. To add one, subclass Benchmark in a new file and list it here."""
 
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -29,12 +30,13 @@ def open_benchmark(path: Path, unpack_to: Path) -> Benchmark:
     """The benchmark in this file or folder, known by its records' fields."""
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
+    first_records = cache(lambda file: [*islice(read_records(file), _RECORDS_TO_RECOGNISE)])
     for kind in BENCHMARKS.values():
         files = [file for pattern in kind.patterns for file in sorted(path.glob(pattern))]
         files = [
             file.absolute()
             for file in (files if path.is_dir() else [path])
-            if any(map(kind.recognises, islice(read_records(file), _RECORDS_TO_RECOGNISE)))
+            if any(map(kind.recognises, first_records(file)))
         ]
         if files:
             return kind(files, unpack_to)
