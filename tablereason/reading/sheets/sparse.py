@@ -33,5 +33,5 @@ class SparseSheet:
         for table in tables:
             for cell in table.cells:
                 if isinstance(cell.text, Shown):
-                    cell.text, cell.exact = str(cell.text), cell.text.exact
+                    cell.exact, cell.text = cell.text.exact, str(cell.text)
         return tables, notes
