@@ -5,12 +5,18 @@ import textwrap
 from itertools import accumulate
 
 import numpy as np
+import pymupdf
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from tablereason.tables.table import Table
 
 STYLES = ("grid", "pale-grid", "rules", "booktabs", "zebra", "dark-header", "bare")
 MARGIN = 20
+
+
+def face(name, size=18):
+    """One of the fonts built into PyMuPDF, such as helv, tiro or cour."""
+    return ImageFont.truetype(io.BytesIO(pymupdf.Font(name).buffer), size)
 
 
 def draw_table(table, style="grid", font=None, align="left", padding=(12, 7), wrap=28, top=False):
@@ -61,7 +67,8 @@ def _decorate(pen, cell, box, style, table):
     left, top, right, bottom = box
     last_row = cell.row + cell.row_span - 1
     is_dark = style == "dark-header" and cell.row <= table.header_rows
-    if is_dark or (style == "zebra" and cell.row % 2):
+    is_stripe = cell.row % 2 and (style == "zebra" or (style == "late-zebra" and cell.row > 1))
+    if is_dark or is_stripe:
         pen.rectangle((left, top, right, bottom - 1), "#1f3a5f" if is_dark else "#eef1f4")
     if style in ("grid", "pale-grid"):
         pen.rectangle(box, outline="black" if style == "grid" else "#d0d0d0")

@@ -35,7 +35,7 @@ def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
     words: list[Interval] = [(w.left, w.right) for phrase in phrases for w in phrase.words]
     ruled = _ruled_boundaries(phrases, box, page)
     cuts = choose_cuts(gaps, words, ruled, lambda parted, crossed: parted > 0.6 * crossed)
-    cuts = [cut for cut in cuts if cut in ruled or not _is_river(cut, cuts, lines, height)]
+    cuts = [cut for cut in cuts if cut in ruled or not _is_river(cut, cuts, lines)]
     if ruled and 2 * len(ruled) >= len(cuts) - 1:
         # Where lines part the columns, a wide space is mostly just a wide space.
         cuts = [cut for cut in cuts if cut in ruled or _parts_most_lines(cut, ruled, lines)]
@@ -69,11 +69,17 @@ def _ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
     return [box.left + x for x in without_false_blanks(found, contents, is_long)]
 
 
-def _is_river(cut: float, cuts: list[float], lines: list[list[Text]], height: float) -> bool:
+def _is_river(cut: float, cuts: list[float], lines: list[list[Text]]) -> bool:
     """Ordinary spaces that happen to line up, with hardly a wider one among them."""
-    wide = sum(a.right <= cut <= b.left for line in lines for a, b in pairwise(line))
+    others = [other for other in cuts if other != cut]
+
+    def count_gaps(among: list[list[Text]]) -> int:
+        """One that runs across an empty cell says nothing about this cut."""
+        gaps = [(a.right, b.left) for line in among for a, b in pairwise(line)]
+        return len(uncut([gap for gap in gaps if gap[0] <= cut <= gap[1]], others))
+
     inside = sum(p.left < cut < p.right for line in lines for p in line)
-    return inside > 2 * wide and not any(a.right <= cut <= b.left for a, b in pairwise(lines[0]))
+    return inside > 3 * count_gaps(lines) and not count_gaps(lines[:1])
 
 
 def _parts_most_lines(cut: float, ruled: list[float], lines: list[list[Text]]) -> bool:

@@ -80,9 +80,9 @@ def without_false_blanks(
             kept.append(cut)
         elif is_long(cut):
             kept[-1] = cut
-    if kept and not _holds(contents, -np.inf, kept[0]):
+    while kept and not _holds(contents, -np.inf, kept[0]):
         kept.pop(0)
-    if kept and not _holds(contents, kept[-1], np.inf):
+    while kept and not _holds(contents, kept[-1], np.inf):
         kept.pop()
     return kept
 

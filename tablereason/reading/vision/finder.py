@@ -19,6 +19,8 @@ from tablereason.reading.vision.regions import find_regions
 from tablereason.reading.vision.rows import find_rows
 from tablereason.tables.table import Cell, Table
 
+UNREAD = 0.2  # confidence that a cell is empty when it holds an icon or a smudge
+
 
 def find_tables(image: Image.Image, ocr: str = "rapidocr") -> list[Table]:
     """The picture's tables from top to bottom, with boxes in its own pixels. Thread-safe."""
@@ -63,12 +65,17 @@ def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
 
 
 def _cell(patch: Patch, grid: Grid, page: Page) -> Cell:
+    box = grid.box(patch)
+    if patch.texts:
+        confidence = min(text.confidence for text in patch.texts)
+    else:
+        confidence = 1.0 if page.is_blank(box) else UNREAD
     return Cell(
         row=patch.rows.start + 1,
         col=patch.columns.start + 1,
         text=wording(patch.texts, page.text_height),
         row_span=len(patch.rows),
         col_span=len(patch.columns),
-        bbox=page.view.original_box(grid.box(patch)),
-        confidence=round(min((text.confidence for text in patch.texts), default=1.0), 3),
+        bbox=page.view.original_box(box),
+        confidence=round(confidence, 3),
     )

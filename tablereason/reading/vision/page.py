@@ -14,6 +14,7 @@ from tablereason.reading.vision.straighten import View
 from tablereason.reading.vision.words import find_words
 
 CUT_OFF = 0.85  # text heights
+SMUDGE = 35  # grey levels
 HALO = 0.028  # ink two pixels from a letter, against that in it
 
 
@@ -43,6 +44,11 @@ class Page:
     def is_blurred(self) -> bool:
         near, far = (morph(self.letters, cv2.MORPH_DILATE, side, side) for side in (3, 5))
         return cv2.mean(self.ink, far - near)[0] > HALO * cv2.mean(self.ink, self.letters)[0]
+
+    def is_blank(self, box: Box) -> bool:
+        inside = self.view.grey[box.grown(-self.text_height / 2, -self.text_height / 2).area]
+        side = round(self.text_height / 2)
+        return not inside.size or int(np.ptp(cv2.blur(inside, (side, side)))) < SMUDGE
 
     def stroke_width(self, text: Box) -> float:
         """Twice the ink's area over its outline: about 1.4 times as much in bold type."""

@@ -25,17 +25,18 @@ def find_words(
 ) -> tuple[list[Text], list[Box]]:
     """The words, and the shapes that are too large to be words."""
     spread = morph(letters, cv2.MORPH_CLOSE, LETTER_GAP * height + 1, 1)
-    words, graphics = [], []
+    words, graphics, icons = [], [], []
     for blob in blobs(letters | (spread & (edges.vertical != LINE))):
         for box in _single_lines(blob, letters, height):
             if box.height > TALLEST_TEXT * height:
                 graphics.append(box)
-            elif not (
-                max(box.width, box.height) <= SPECK * height
-                or edges.is_remnant(box, height)
-                or _is_icon(box, letters, ink, height)
-            ):
+            elif _is_icon(box, letters, ink, height):
+                icons.append(box.grown(height, 0))
+            elif max(box.width, box.height) > SPECK * height and not edges.is_remnant(box, height):
                 words.append(Text(*corners([box]), _baseline(box, letters, height)))
+    words = [
+        w for w in words if not (any(icon.holds(w) for icon in icons) and _is_pale(w, ink, height))
+    ]
     words = _attach_marks(words, height)
     return [word for word in words if not _is_debris(word, edges, height)], graphics
 
@@ -53,7 +54,11 @@ def _is_icon(box: Box, letters: np.ndarray, ink: np.ndarray, height: float) -> b
         return False
     side = ICON_THICKNESS * height
     is_solid = morph(letters[box.area], cv2.MORPH_OPEN, side, side).any()
-    return bool(is_solid and ink[box.area].max() < 0.8 * ink[box.grown(3 * height, 0).area].max())
+    return bool(is_solid) and _is_pale(box, ink, height)
+
+
+def _is_pale(box: Box, ink: np.ndarray, height: float) -> bool:
+    return bool(ink[box.area].max() < 0.8 * ink[box.grown(3 * height, 0).area].max())
 
 
 def _single_lines(box: Box, letters: np.ndarray, height: float) -> list[Box]:
