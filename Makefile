@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints
 # pip is set up with a folder of wheels, that folder has the say instead.
 TORCH := $(if $(PIP_FIND_LINKS),$(addprefix --find-links ,$(PIP_FIND_LINKS)),--torch-backend auto)
 
-.PHONY: setup demo test lint constraints
+.PHONY: setup demo test test-paddle lint constraints
 
 setup: .venv/installed
 
@@ -21,6 +21,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# paddleocr replaces numpy and OpenCV with older ones, so it gets an environment of its own.
+test-paddle: $(BIN)/uv
+	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv-paddle
+	$(BIN)/uv pip install --python .venv-paddle --editable '.[paddle]' pytest pytest-asyncio hypothesis
+	.venv-paddle/bin/python -c 'import paddleocr'
+	.venv-paddle/bin/pytest tests/vision/test_text.py -k each_engine
+
 # Pins what is installed now.
 constraints:
 	$(BIN)/uv pip freeze --python $(BIN)/python --exclude-editable | sed 's/+.*//' > constraints.txt
@@ -34,5 +41,5 @@ $(BIN)/uv:
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) $(TORCH) --editable '.[local,train,dev]'
+	$(INSTALL) $(TORCH) --editable '.[local,train,ray,dev]'
 	touch $@
