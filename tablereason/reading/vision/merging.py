@@ -3,6 +3,7 @@
 from bisect import bisect
 from dataclasses import dataclass, field
 from itertools import product
+from statistics import median
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from tablereason.reading.vision.wrapping import NUMBER
 # In text heights.
 WRAP_GAP = 1.1
 ON_BORDER = 0.3
+
+RUNNING = 0.75  # of the usual distance between rows
 
 
 @dataclass(eq=False)
@@ -80,7 +83,9 @@ def build_grid(texts: list[Text], rows: list[float], columns: list[float], page:
             continue  # what a scan has left of a line
         first, last = (bisect(inner, text.baseline - share * height) for share in (0.75, 0.25))
         grid.merge(range(first, last + 1), columns_of(text, columns, height)).texts.append(text)
-    _merge_where_lines_are_missing(grid, page)
+    beside, below = find_borders(rows, columns, page)
+    _merge_where_lines_are_missing(grid, beside, below, height)
+    _merge_running_text(grid, below)
     return grid
 
 
@@ -88,8 +93,9 @@ def _is_near(positions: list[float], position: float, reach: float) -> bool:
     return bisect(positions, position - reach) < bisect(positions, position + reach)
 
 
-def _merge_where_lines_are_missing(grid: Grid, page: Page) -> None:
-    beside, below = find_borders(grid.rows, grid.columns, page)
+def _merge_where_lines_are_missing(
+    grid: Grid, beside: np.ndarray, below: np.ndarray, height: float
+) -> None:
     for c, drawn in enumerate(beside, 1):
         if drawn.mean() < 0.4:
             continue
@@ -101,8 +107,23 @@ def _merge_where_lines_are_missing(grid: Grid, page: Page) -> None:
             continue
         for c in np.flatnonzero(~drawn).tolist():
             upper, lower = grid.at[r - 1, c], grid.at[r, c]
-            if upper.columns == lower.columns and are_one_text(upper, lower, page.text_height):
+            if upper.columns == lower.columns and are_one_text(upper, lower, height):
                 grid.merge(range(r - 1, r + 1), upper.columns)
+
+
+def _merge_running_text(grid: Grid, below: np.ndarray) -> None:
+    """A sentence may run on beside several rows, in lines that are closer than those rows."""
+    pitches = {}
+    for r, c in product(range(1, grid.n_rows), range(grid.n_cols)):
+        upper, lower = grid.at[r - 1, c], grid.at[r, c]
+        if upper is not lower and upper.columns == lower.columns and upper.texts and lower.texts:
+            baselines = [[text.baseline for text in patch.texts] for patch in (upper, lower)]
+            pitches[r, c] = min(baselines[1]) - max(baselines[0])
+    usual = median(pitches.values()) if pitches else 0
+    for (r, c), pitch in pitches.items():
+        is_rest = all(text.text[0].islower() for text in grid.at[r, c].texts)
+        if pitch < RUNNING * usual and is_rest and not below[r - 1, c]:
+            grid.merge(range(r - 1, r + 1), range(c, c + 1))
 
 
 def are_one_text(upper: Patch, lower: Patch, height: float) -> bool:

@@ -13,7 +13,7 @@ from tablereason.reading.vision.rules import Edges, add_steps, lift_lines
 from tablereason.reading.vision.straighten import View
 from tablereason.reading.vision.words import find_words
 
-CUT_OFF = 0.85  # text heights
+CUT_OFF = 0.8  # text heights
 SMUDGE = 35  # grey levels
 HALO = 0.028  # ink two pixels from a letter, against that in it
 
@@ -81,6 +81,8 @@ def _without_cut_off(phrases: list[Text], page_height: int, height: float) -> li
     at_top = [phrase for phrase in phrases if phrase.top <= 1]
     at_bottom = [phrase for phrase in phrases if phrase.bottom >= page_height - 1]
     strips = [
-        line for line in (at_top, at_bottom) if all(p.height < CUT_OFF * height for p in line)
+        line
+        for line in (at_top, at_bottom)
+        if all(p.baseline - p.top < CUT_OFF * height for p in line)
     ]
     return [phrase for phrase in phrases if not any(phrase in strip for strip in strips)]

@@ -69,7 +69,7 @@ def find_rows(texts: list[Text], columns: list[float], box: Box, page: Page) -> 
     bands: list[list[Line]] = [[] for _ in range(len(ruled) + 1)]
     for line in lines:
         bands[bisect(ruled, line.baseline - height / 2)].append(line)
-    steps = _steps(lines, len(columns) - 1)
+    steps = _steps(lines, len(columns) - 1, height)
     if _every_row_is_ruled(bands):
         cuts = _add_missing_rules(steps, bands, ruled, is_boxed(columns, box, page), page)
     else:
@@ -77,11 +77,11 @@ def find_rows(texts: list[Text], columns: list[float], box: Box, page: Page) -> 
     return [box.top, *cuts, box.bottom]
 
 
-def _steps(lines: list[Line], n_columns: int) -> list[Step]:
+def _steps(lines: list[Line], n_columns: int, height: float) -> list[Step]:
     steps = []
     for column in range(n_columns):
         stack = [line for line in lines if column in line.texts]
-        habits = habits_of(stack, column)
+        habits = habits_of(stack, column, height)
         steps += [Step(upper, lower, column, habits) for upper, lower in pairwise(stack)]
     return steps
 
@@ -140,6 +140,8 @@ def _cut_by_spacing(
     height = page.text_height
     lines = [line for band in bands for line in band]
     row_pitch, loosest = _row_pitch(bands, height), _loosest_wrap(steps, height)
+    tight = (TIGHTEST_WRAP * height, row_pitch - 2 * PADDING * height)
+    wraps_are_tight = sum(tight[0] < s.pitch < tight[1] for s in steps if s.lower not in header) > 1
 
     def is_wrap(step: Step) -> bool:
         upper, lower = step.upper, step.lower
@@ -147,15 +149,20 @@ def _cut_by_spacing(
         if not is_mid_sentence and lower not in header and changes_weight(*step.texts, page):
             return False
         if loosest and not are_records(upper, lower):
-            return step.pitch < loosest + PADDING * height * (is_mid_sentence or lower in header)
+            if is_mid_sentence or lower in header:
+                return step.pitch < loosest + PADDING * height
+            opens_columns = len(lower.texts) > 3 * len(upper.texts)
+            return step.pitch < loosest - opens_columns * PADDING * height / 2
         if step.pitch > LOOSE_WRAP * height:
             return False
-        if step.column == 0 and is_outdented(*step.texts, height):
+        if step.column == 0 and is_outdented(*step.texts, step.habits, height):
             return False
         if lower in header:
             return True
         if step.pitch < row_pitch - PADDING * height:
             return not are_records(upper, lower)
+        if wraps_are_tight and not is_mid_sentence:
+            return False
         return reads_on(upper, lower, step.column, step.habits, height)
 
     wraps = list(map(is_wrap, steps))
@@ -201,7 +208,7 @@ def _loosest_wrap(steps: list[Step], height: float) -> float | None:
     if wrapped < 0.85 * len(tight) or unclear >= 0.15 * len(steps):
         return None
     wider = [step.pitch for step in steps if step.pitch >= closest + PADDING * height]
-    return min((leading + float(np.percentile(wider, 25))) / 2, leading + 2 * PADDING * height)
+    return min((leading + float(np.percentile(wider, 25))) / 2, leading + 1.5 * PADDING * height)
 
 
 def _choose(

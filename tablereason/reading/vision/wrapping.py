@@ -30,6 +30,7 @@ class Habits(NamedTuple):
 
     room: int
     is_capitalised: bool
+    is_flush_left: bool
 
 
 def are_records(upper: Line, lower: Line) -> bool:
@@ -50,13 +51,11 @@ def changes_weight(first: Text, second: Text, page: Page) -> bool:
     return not 1 / BOLDER < page.stroke_width(first) / page.stroke_width(second) < BOLDER
 
 
-def is_outdented(first: Text, second: Text, height: float) -> bool:
-    shift = min(
-        abs(first.centre_x - second.centre_x),
-        abs(first.right - second.right),
-        first.left - second.left,
-    )
-    return shift > INDENT * height and not second.text[0].islower()
+def is_outdented(first: Text, second: Text, habits: Habits, height: float) -> bool:
+    shifts = [first.left - second.left]
+    if not habits.is_flush_left:
+        shifts += [abs(first.centre_x - second.centre_x), abs(first.right - second.right)]
+    return min(shifts) > INDENT * height and not second.text[0].islower()
 
 
 def is_full(first: Text, second: Text, habits: Habits, height: float) -> bool:
@@ -73,7 +72,7 @@ def heads_several(upper: Line, lower: Line, column: int) -> bool:
     return False
 
 
-def habits_of(stack: list[Line], column: int) -> Habits:
+def habits_of(stack: list[Line], column: int, height: float) -> Habits:
     fullest = max((len(line.texts) for line in stack), default=0)
     starts = [line.texts[column].text[0] for line in stack if len(line.texts) >= 0.75 * fullest]
     widths = [
@@ -81,7 +80,20 @@ def habits_of(stack: list[Line], column: int) -> Habits:
         for line in stack
         if line.texts[column] is not line.texts.get(column + 1)
     ]
-    return Habits(max(widths, default=0), sum(map(str.islower, starts)) < 0.6 * len(starts))
+    texts = [line.texts[column] for line in stack]
+    lefts, centres, rights = (
+        len({round(x / (INDENT * height)) for x in places})
+        for places in (
+            [t.left for t in texts],
+            [t.centre_x for t in texts],
+            [t.right for t in texts],
+        )
+    )
+    return Habits(
+        room=max(widths, default=0),
+        is_capitalised=sum(map(str.islower, starts)) < 0.6 * len(starts),
+        is_flush_left=2 * lefts < min(centres, rights),
+    )
 
 
 def reads_on(upper: Line, lower: Line, column: int, habits: Habits, height: float) -> bool:
