@@ -2,7 +2,8 @@
 
     python benchmarks/time_images.py DATA/grids/truth.jsonl [--every 10]
 
-Needs `pip install img2table`. Each reader has one thread and its models loaded, and the three take
+Needs img2table, with opencv-contrib-python as the only OpenCV installed.
+Each reader has one thread and its models loaded, and the three take
 turns on each picture, so that they meet the same load.
 """
 

@@ -68,7 +68,7 @@ def is_monospaced(phrases: list[Text], letters: np.ndarray, height: float) -> bo
     """Whether the characters, even narrow ones, stand at one distance from each other."""
     distances, is_narrow = [], []
     for phrase in phrases[:: len(phrases) // FONT_SAMPLE + 1]:
-        for first, second in pairwise(runs(letters[phrase.area].any(axis=0))):
+        for first, second in pairwise(runs(letters[phrase.area].max(axis=0))):
             distances.append((sum(second) - sum(first)) / 2)
             is_narrow.append(
                 min(first[1] - first[0], second[1] - second[0]) < NARROW_LETTER * height

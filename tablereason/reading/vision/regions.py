@@ -51,9 +51,13 @@ def _side_by_side(phrases: list[Text], page: Page) -> list[list[Text]]:
     for start, end in _gutters(phrases):
         if page.edges.across(box.top, box.bottom, start, end) > 0.95:
             continue
-        sides = [[p for p in phrases if p.right <= start], [p for p in phrases if p.left >= end]]
-        if not _share_baselines(*sides, page.text_height) or all(_is_ruled(s, page) for s in sides):
-            return sides
+        left, right = (
+            [p for p in phrases if p.right <= start],
+            [p for p in phrases if p.left >= end],
+        )
+        are_ruled = _is_ruled(left, page) and _is_ruled(right, page)
+        if are_ruled or not _share_baselines(left, right, page.text_height):
+            return [left, right]
     return []
 
 

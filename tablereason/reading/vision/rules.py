@@ -105,8 +105,8 @@ def add_steps(lines: Edges, grey: np.ndarray, letters: np.ndarray, height: float
     """The lines, and the places where the background changes."""
     halo = morph(letters, cv2.MORPH_DILATE, HALO * height, HALO * height)
     horizontal = _steps(grey, letters, halo, SHORTEST_HORIZONTAL, height)
-    turned = (cv2.transpose(pixels) for pixels in (grey, letters, halo))
-    vertical = cv2.transpose(_steps(*turned, SHORTEST_VERTICAL, height))
+    grey, letters, halo = map(cv2.transpose, (grey, letters, halo))
+    vertical = cv2.transpose(_steps(grey, letters, halo, SHORTEST_VERTICAL, height))
     return Edges(cv2.max(horizontal, lines.horizontal), cv2.max(vertical, lines.vertical))
 
 

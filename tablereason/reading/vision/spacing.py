@@ -25,7 +25,7 @@ def with_spaces(glyphs: tuple[Glyph, ...], mask: np.ndarray, page: Page) -> list
     written = [glyph for glyph in glyphs if glyph.text != " "]
     is_read = [a.text == " " for a, b in pairwise(glyphs) if b.text != " " and b is not written[0]]
     width, height = mask.shape[1], page.text_height
-    blanks = [((a + b) / 2 / width, (b - a) / height) for a, b in runs(~mask.any(axis=0))[1:-1]]
+    blanks = [((a + b) / 2 / width, (b - a) / height) for a, b in runs(mask.max(axis=0) == 0)[1:-1]]
     gaps = [
         max((size for x, size in blanks if left.position < x < right.position), default=0)
         for left, right in pairwise(written)

@@ -52,7 +52,7 @@ def changes_weight(first: Text, second: Text, page: Page) -> bool:
 
 
 def is_outdented(first: Text, second: Text, habits: Habits, height: float) -> bool:
-    shifts = [first.left - second.left]
+    shifts: list[float] = [first.left - second.left]
     if not habits.is_flush_left:
         shifts += [abs(first.centre_x - second.centre_x), abs(first.right - second.right)]
     return min(shifts) > INDENT * height and not second.text[0].islower()
