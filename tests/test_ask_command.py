@@ -8,6 +8,7 @@ import lxml.html
 import numpy as np
 import pytest
 from fake_server import completion
+from openpyxl import Workbook
 from PIL import Image
 from text_pdfs import text_pdf
 
@@ -77,6 +78,26 @@ def test_a_sheets_cell_is_highlighted_wherever_it_is(row):
     answer = Answer(answer=["x"], evidence=[Evidence(page=1, row=row, col=2, text=str(row))])
     _, top, _, bottom = marked(tablereason.highlight(sheet.encode(), answer))
     assert 10 < bottom - top < 60
+
+
+def test_the_mark_is_in_the_cited_one_of_two_like_tables(ask, server, tmp_path):
+    table = "Role,People\nClerk,4\nDriver,9\n"
+    (tmp_path / "t.csv").write_text(f"Leeds\n{table}\nYork\n{table}")
+    for cell, is_below in (("t1r2c2", False), ("t2r2c2", True)):
+        server.script = [pointing(cell, "4")]
+        ask(tmp_path / "t.csv", f"Clerks in {cell}?", "--highlight", tmp_path / "h.png")
+        image = Image.open(tmp_path / "h.png")
+        assert (marked(image)[1] > image.height / 2) == is_below
+
+
+def test_sheets_with_the_same_cells_are_told_apart_by_their_names(tmp_path):
+    book = Workbook()
+    for name in ("Jan", "Feb"):
+        book.create_sheet(name).append(["Tea", 10])
+    book.save(tmp_path / "b.xlsx")
+    answers = (Answer(answer=["10"], pages=[page]) for page in (2, 3))
+    january, february = (tablereason.highlight(tmp_path / "b.xlsx", answer) for answer in answers)
+    assert january.tobytes() != february.tobytes()
 
 
 def test_help_imports_nothing_heavy():

@@ -189,9 +189,16 @@ def draw_table(table: Table, style: Style = PLAIN) -> tuple[Image.Image, list[tu
     return drawing.image(), drawing.cell_boxes
 
 
-def lay_out(tables: Sequence[Table], style: Style = PLAIN, notes: Sequence[str] = ()) -> Drawing:
-    """The tables one below the other, then the notes."""
+def lay_out(
+    tables: Sequence[Table],
+    style: Style = PLAIN,
+    notes: Sequence[str] = (),
+    sheet: str | None = None,
+) -> Drawing:
+    """The sheet's name, the tables one below the other, then the notes."""
     drawing = Drawing(style)
+    if sheet:
+        drawing._add_text(f"Sheet: {sheet}")
     parts: list[Table | str] = [*tables, *notes]
     for index, part in enumerate(parts):
         if drawing._bottom > MAX_SIDE - 4 * _height(1, style):

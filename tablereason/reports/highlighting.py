@@ -33,28 +33,34 @@ def highlighted_pages(
     """Without evidence, the best page as it is."""
     document = source if isinstance(source, Document) else open_document(source, **reading)
     pages = sorted({cell.page for cell in answer.evidence}) or answer.pages[:1] or [1]
-    return {page: _page(document, page, answer.evidence) for page in pages}
+    tables = [] if document.has_picture else [t for t in document.tables(answer.pages) if t.cells]
+    return {page: _page(document, page, answer.evidence, tables) for page in pages}
 
 
-def _page(document: Document, page: int, evidence: list[Evidence]) -> Image.Image:
+def _page(
+    document: Document, page: int, evidence: list[Evidence], tables: list[Table]
+) -> Image.Image:
     here = [cell for cell in evidence if cell.page == page]
-    boxes = [document.pixel_box(_as_cell(cell)) for cell in here]
+    boxes = [document.pixel_box(_as_cell(cell, tables)) for cell in here]
     if None in boxes and not document.is_drawn_whole(page):
-        return _marked(*_listed(here))
+        return _marked(*_listed(here, document.label(page)))
     return _marked(document.image(page), boxes)
 
 
-def _as_cell(evidence: Evidence) -> Cell:
+def _as_cell(evidence: Evidence, tables: list[Table]) -> Cell:
+    """A sheet's own cell, since two of its tables may hold the same text in the same place."""
     row, col = evidence.row or 0, evidence.col or 0
+    if evidence.table and evidence.table <= len(tables):
+        return tables[evidence.table - 1].grid[row - 1][col - 1]
     return Cell(row, col, evidence.text, page=evidence.page, bbox=evidence.bbox)
 
 
-def _listed(evidence: list[Evidence]) -> tuple[Image.Image, list[Box]]:
+def _listed(evidence: list[Evidence], sheet: str | None) -> tuple[Image.Image, list[Box]]:
     """For cells that lie beyond what can be drawn of a large sheet."""
     rows = [[str(e.row), e.row_header, e.column_header, e.text] for e in evidence[:_LISTED_CELLS]]
-    title = "Cells behind the answer" + f" (the first {_LISTED_CELLS})" * (
-        len(evidence) > len(rows)
-    )
+    title = f"Cells of sheet {sheet} behind the answer" if sheet else "Cells behind the answer"
+    if len(evidence) > len(rows):
+        title += f" (the first {_LISTED_CELLS})"
     image, cells = draw_table(
         Table.from_rows([["Row", "Label", "Column", "Text"], *rows], title=title)
     )

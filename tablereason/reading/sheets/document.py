@@ -75,4 +75,5 @@ class SheetDocument(Document):
 
     def _drawing(self, page: int) -> Drawing:
         tables, notes = self._content(page)
-        return self._once(("drawing", page), lambda: lay_out(tables, notes=notes))
+        sheet = self.label(page)
+        return self._once(("drawing", page), lambda: lay_out(tables, notes=notes, sheet=sheet))
