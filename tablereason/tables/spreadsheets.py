@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # A signed number and a dash that stands for "none" run nothing, and stay as they are.
 _FORMULA = re.compile(r"'*\s*(?:[=@]|[-+](?![-+]*\Z|[$€£¥]?[\d.,]+(?:[eE][-+]?\d+)?\s?%?\Z))")
 _EXCEL_MAX_ROWS, _EXCEL_MAX_COLS, _EXCEL_MAX_CHARACTERS = 1_048_576, 16_384, 32_767
+_NARROWEST, _WIDEST = 9, 60
 
 
 def write_csv(table: Table) -> str:
@@ -56,6 +57,7 @@ def _check_fits_excel(table: Table) -> None:
 
 def _write_sheet(table: Table, sheet: Any) -> None:
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.cell_range import CellRange
 
     def as_text(text: str) -> Any:
@@ -66,6 +68,8 @@ def _write_sheet(table: Table, sheet: Any) -> None:
         cell.data_type = "s"  # openpyxl would store "=1+1" as a formula and "#N/A" as an error
         return cell
 
+    for col, width in _column_widths(table).items():
+        sheet.column_dimensions[get_column_letter(col)].width = width
     top = 0
     if table.title:
         sheet.append([as_text(table.title)])
@@ -82,6 +86,15 @@ def _write_sheet(table: Table, sheet: Any) -> None:
         if cell.row_span > 1 or cell.col_span > 1:
             right, bottom = cell.col + cell.col_span - 1, top + cell.row + cell.row_span - 1
             sheet.merged_cells.ranges.add(CellRange(None, cell.col, top + cell.row, right, bottom))
+
+
+def _column_widths(table: Table) -> dict[int, int]:
+    """In characters. Excel's default cuts off labels and long figures."""
+    widths = dict.fromkeys(range(1, table.n_cols + 1), _NARROWEST)
+    for cell in table.cells:
+        if cell.col_span == 1:
+            widths[cell.col] = min(max(widths[cell.col], len(cell.text) + 2), _WIDEST)
+    return widths
 
 
 def to_frame(table: Table) -> "pandas.DataFrame":

@@ -2,6 +2,7 @@ import json
 import os
 
 import pytest
+from openpyxl import load_workbook
 from PIL import Image
 from text_pdfs import text_pdf
 
@@ -60,6 +61,21 @@ def test_what_is_written_can_be_read(cli, cases, tmp_path, suffix):
     source, out = cases / "numbers_as_written.csv", tmp_path / f"out.{suffix}"
     assert cli("read", source, "--out", out) == (0, "", "")
     assert read_tables(out)[0].to_rows() == read_tables(source)[0].to_rows()
+
+
+@pytest.mark.parametrize("name", ["out.xls", "out.ODS", "out.tsv"])
+def test_no_drawn_table_passes_for_a_spreadsheet(cli, tmp_path, name):
+    (tmp_path / "t.csv").write_text("Item,N\nTea,1\n")
+    status, _, err = cli("read", tmp_path / "t.csv", "--out", tmp_path / name)
+    assert status == 1 and ".xlsx" in err and not (tmp_path / name).exists()
+
+
+def test_a_workbooks_columns_show_their_text(cli, tmp_path):
+    label = "Cash and cash equivalents"
+    (tmp_path / "t.csv").write_text(f"Item,N\n{label},1\n")
+    cli("read", tmp_path / "t.csv", "--out", tmp_path / "t.xlsx")
+    columns = load_workbook(tmp_path / "t.xlsx").active.column_dimensions
+    assert columns["A"].width > len(label) > columns["B"].width
 
 
 def test_json_of_a_long_table(cli, tmp_path):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tablereason.cli import options
 from tablereason.errors import InputError, SetupError
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _MAX_BOXED_CELLS = 5000  # rich needs seconds for more
 _CELLS_PER_PIECE = 1000
+_OTHER_TABLE_FILES = ("xls", "xlsm", "xlsb", "ods", "tsv", "parquet")
 _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")  # a file must not drive the terminal
 
 
@@ -41,15 +43,11 @@ def command(
     ] = None,
     pages: Annotated[str | None, typer.Option(help="Pages or sheets, such as 2-5,7.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write here, not to standard output.")] = None,
-    ocr: Annotated[str, typer.Option(help="rapidocr or paddleocr.")] = "rapidocr",
-    password: Annotated[
-        str | None, typer.Option(envvar="TABLEREASON_PASSWORD", help="For protected PDFs.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(help="Of text files not in UTF-8, UTF-16 or Windows-1252.")
-    ] = None,
+    ocr: options.Ocr = "rapidocr",
+    password: options.Password = None,
+    encoding: options.Encoding = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Use and keep no reading.")] = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Print the tables of images, PDFs, spreadsheets and markup. Needs no language model."""
     from tablereason.reading import parse_pages
@@ -83,6 +81,8 @@ def command(
 def _format_of(out: Path | None) -> Format:
     suffix = out.suffix[1:].lower() if out else ""
     name = {"md": "markdown", "tex": "latex", "jsonl": "json", "htm": "html"}.get(suffix, suffix)
+    if name in _OTHER_TABLE_FILES:
+        raise SetupError(f"Cannot write .{name} files. Name --out with .xlsx or .csv.")
     return Format.__members__.get(name, Format.table)
 
 
