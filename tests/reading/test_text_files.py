@@ -42,6 +42,7 @@ SAME_TABLE = {
     "declared separator": "sep=:\n" + CLEAN.replace(";", ":"),
     "trailing separators": CLEAN.replace("\n", ";\n") + ";;;\n",
     "title": "Sales, by town;;\n;;\n" + CLEAN,
+    "padded details": "Statement;;\nAccount;DE12 34;\nHolder;Ann Lee;\n" + CLEAN,
     "export details": "Account;12345\nDate;2024-01-31\n" + CLEAN,
     "comments": "# Exported: today\n" + CLEAN,
     "blank rows": CLEAN.replace("\n", "\n  \n"),

@@ -130,6 +130,8 @@ def _is_value(text: str) -> bool:
 def _count_titles(rows: Rows) -> int:
     """How many of the rows stand above the header: lone texts, and lines such as "Date:", "…"."""
     width = max(map(_filled, rows))
+    if count := _count_details(rows, width):
+        return count
     first_col = min(_first_col(row) for row in rows if _filled(row) > 1 or width == 1)
     for index, row in enumerate(rows[:-1]):
         start = _first_col(row)
@@ -142,6 +144,17 @@ def _count_titles(rows: Rows) -> int:
         ):
             return index
     return len(rows) - 1
+
+
+def _count_details(rows: Rows, width: int) -> int:
+    """How many rows such as "Account", "12345" stand above a wider header, titles included."""
+    count = next(index for index, row in enumerate(rows) if _filled(row) == width)
+    above, start = rows[:count], _first_col(rows[count])
+    are_pairs = all(row[start] and not any(row[start + 2 :]) for row in above)
+    are_details = are_pairs and sum(_filled(row) == 2 for row in above) > 1
+    if not are_details or (count > 2 and names_columns(above[0], above[1:])):
+        return 0
+    return count if names_columns(rows[count], rows[count + 1 :]) else 0
 
 
 def _starts_table(rows: Rows, before: _Block, block: _Block) -> bool:
