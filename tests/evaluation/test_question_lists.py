@@ -110,6 +110,12 @@ def test_optional_columns(tmp_path):
     [
         ("12,5", ["12.5"], 1),
         ("1.234,50", ["1234.5"], 1),
+        ("12.5", ["12,5"], 1),
+        ("1885,5", ["1.885,50"], 1),
+        ("1885,5", ["1.885,50 €"], 1),
+        ("$1885.5", ["1.885,50 €"], 0),
+        ("125", ["12,5"], 0),
+        ("1.234", ["1,234"], 0),
         ("1,234", ["1234"], 1),
         ("1,234", ["1.234"], 0),
         ("12,345 ft", ["12.345 ft"], 0),
@@ -130,3 +136,13 @@ def test_gold_as_spreadsheets_write_it(questions, answering, model, out, gold, a
 def test_an_ambiguous_gold_date_is_named(questions, model, out):
     run(questions(1, answer="03/04/2021"), out, **model)
     assert "03/04/2021 can be 2021-03-04 or 2021-04-03" in score(out).notes[0]
+
+
+def test_a_folders_list_is_found_in_any_letter_case(tmp_path):
+    (tmp_path / "Questions.CSV").write_text(as_csv(), encoding="utf-8", newline="")
+    assert list(open_benchmark(tmp_path, tmp_path).records()) == RECORDS
+
+
+def test_a_row_without_a_question_is_named(tmp_path, model, out):
+    (tmp_path / "q.csv").write_text("source,question,answer\nmarch.png,,7\n")
+    assert "march.png has no question" in run(tmp_path / "q.csv", out, **model).first_error

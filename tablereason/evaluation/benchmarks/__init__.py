@@ -1,5 +1,6 @@
 """The benchmarks. To add one, subclass Benchmark in a new file and list it here."""
 
+import re
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -32,7 +33,7 @@ def open_benchmark(path: Path, unpack_to: Path) -> Benchmark:
         raise InputError(f"There is no file or folder {path}. Check the path.")
     first_records = cache(lambda file: [*islice(read_records(file), _RECORDS_TO_RECOGNISE)])
     for kind in BENCHMARKS.values():
-        files = [file for pattern in kind.patterns for file in sorted(path.glob(pattern))]
+        files = [file for pattern in kind.patterns for file in _matching(path, pattern)]
         files = [
             file.absolute()
             for file in (files if path.is_dir() else [path])
@@ -44,3 +45,8 @@ def open_benchmark(path: Path, unpack_to: Path) -> Benchmark:
         f"{path} holds no questions that we know. Give a JSONL or CSV file with the fields "
         f"source and question, or the files of {', '.join(list(BENCHMARKS)[:-1])}."
     )
+
+
+def _matching(folder: Path, pattern: str) -> list[Path]:
+    """In any letter case."""
+    return sorted(folder.glob(re.sub("[a-zA-Z]", lambda x: f"[{x[0]}{x[0].swapcase()}]", pattern)))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, get_args
 
 from tablereason.answer import Answer
@@ -38,13 +39,15 @@ class Custom(Benchmark):
         source = next(filter(None, map(record.get, _SOURCE_FIELDS)), None)
         if not source:
             raise InputError("The record has no source. Give the path of a file.")
+        if not str(record.get("question") or "").strip():
+            raise InputError(f"The record for {source} has no question. Add one, or remove it.")
         paths = [
             str(self.folder / os.path.expanduser(path.strip().replace("\\", "/")))  # noqa: PTH111
             for path in _listed(source)
         ]
         task = str(record.get("task") or "QA")
         question = {
-            "question": str(record["question"] or ""),
+            "question": str(record["question"]),
             "context": str(record.get("context") or ""),
             "shape": str(record.get("shape") or "values").lower(),
             "labels": _listed(record.get("labels")),
@@ -67,9 +70,9 @@ class Custom(Benchmark):
 
     def grade(self, row: Record) -> Grade:
         given, gold = row["answer"] or [row["prediction"]], self.gold(row)
-        spellings = gold, [_DECIMAL_COMMA.sub(_with_decimal_point, value) for value in gold]
+        pairs = product(_spellings(given), _spellings(gold))
         return {
-            "accuracy": point(any(answers_match(given, spelling) for spelling in spellings)),
+            "accuracy": point(any(answers_match(*pair) for pair in pairs)),
             "exact": point(set(given) == set(gold)),
         }
 
@@ -88,6 +91,11 @@ def _listed(value: Any) -> list[str]:
     values = as_list(value)
     values = value.split("|") if values == [value] and isinstance(value, str) else values
     return [text for value in values if (text := str(value).strip())]
+
+
+def _spellings(values: list[str]) -> list[list[str]]:
+    """Answers have decimal commas too, where they are copied from cells that do."""
+    return [values, [_DECIMAL_COMMA.sub(_with_decimal_point, value) for value in values]]
 
 
 def _with_decimal_point(number: re.Match[str]) -> str:

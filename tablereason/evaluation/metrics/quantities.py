@@ -13,7 +13,8 @@ _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10
 # A closed list, so that "3 Doors Down" is not the number 3.
 _UNITS = (
     "%|percent|percentage point|point|pt|time|dollar|euro|cent|year|month|week|day|hour|minute|"
-    "second|mm|cm|km|m|ft|feet|inch|inche|mile|meter|metre|yard|acre|kg|g|lb|ton|tonne|mph|km/h"
+    "second|mm|cm|km|m|ft|feet|inch|inche|mile|meter|metre|yard|acre|kg|g|lb|ton|tonne|mph|km/h|"
+    "[$€£¥]"
 )
 _UNIT_SPELLINGS = {"percent": "%", "dollar": "$", "euro": "€", "feet": "ft", "pt": "point"}
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+"
