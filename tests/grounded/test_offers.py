@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import openpyxl
 import pytest
+from fake_server import text_of
 from text_pdfs import text_pdf
 
 from tablereason import Question, TableReasoner
@@ -175,6 +176,14 @@ def test_a_sheet_is_known_by_its_name(served, tmp_path):
 def test_what_the_table_lacks_is_not_found(served, sheet, question):
     reasoner = served("grounded", small_model=True)
     assert reasoner.invoke({"source": sheet.encode(), "question": question}).support == "not_found"
+
+
+def test_a_document_that_never_mentions_the_subject(served, server):
+    reasoner, page = served("grounded", small_model=True), text_pdf(["The mill has 40 looms."])
+    answer = reasoner.invoke({"source": page, "question": "When was the harbour dredged?"})
+    assert (answer.support, server.requests) == ("not_found", [])
+    reasoner.invoke({"source": page, "question": "How many looms?"})
+    assert "The mill has 40 looms." in text_of(server.requests[0])
 
 
 def test_a_choice_among_labels(served):

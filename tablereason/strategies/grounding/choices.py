@@ -15,6 +15,7 @@ from tablereason.strategies.grounding.offers.scope import (
     lacks_focus,
     needs_picture,
 )
+from tablereason.strategies.page_texts import answer_from_texts, read_texts
 from tablereason.strategies.stage import Stage, Update
 
 _RATING_WEIGHT = 0.07  # its rating breaks near ties; given more say, it spoils more than it mends
@@ -32,7 +33,9 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
     if needs_picture(question, material):
         return None, []
     linked = await waiting.compute(link, question, material)
-    if not question.labels and await waiting.compute(is_absent, question, material, linked):
+    # What the text lacks may still be in a chart.
+    can_judge = not question.labels and not any(await stage.each_page(stage.document.figures))
+    if can_judge and await waiting.compute(is_absent, question, material, linked):
         return Proposal([], source="nothing"), []
     if linked and material.prose and lacks_focus(linked):
         return None, []
@@ -55,8 +58,10 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
     is_twinned = any(c.table != chosen.table and c.score == chosen.score for c in offered)
     if is_twinned and not stage.document.has_picture:
         raise InputError("The question fits several tables alike. Name the sheet, or use --pages.")
-    if chosen.ignored and not stage.document.has_picture:
-        return None, shown  # a sum over the wrong rows would look exact
+    # A sum over the wrong rows would look exact. Where there is only a picture to fall back on,
+    # the offer is still the better guess.
+    if chosen.ignored and (material.prose or not stage.document.has_picture):
+        return None, shown
     if chosen.ignored:
         stage.notes.append(f"The answer takes no account of: {', '.join(chosen.ignored)}.")
     return chosen.proposal, shown
@@ -69,12 +74,23 @@ async def look(stage: Stage, material: Material) -> Update:
             f"{stage.document.name} is too large for a small model to look at, and the question "
             "fits no query that code can offer it. Use the columns' own words, or a stronger model."
         )
-    update = await give_answer(stage, "direct", Bare)
+    if material.prose and not needs_picture(stage.question, material):
+        update = await _look_with_text(stage)
+    else:
+        update = await give_answer(stage, "direct", Bare)
     if stage.question.shape == "values" and update["answer"]:
         found = await waiting.compute(best_passage, stage.question, material, update["answer"][0])
         if found.evidence and found.coverage >= _LEAST_CITED_COVERAGE:
             update |= {"support": "cells", "evidence": [found.evidence.model_dump()]}
     return update
+
+
+async def _look_with_text(stage: Stage) -> Update:
+    """A small model misreads the small print of a whole page."""
+    try:
+        return await answer_from_texts(stage, "ocr", await read_texts(stage, True), True)
+    except LimitError:
+        return await give_answer(stage, "direct", Bare)
 
 
 def combined(candidate: Candidate, rating: float) -> float:

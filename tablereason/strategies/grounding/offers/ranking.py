@@ -85,7 +85,7 @@ def _ignored(links: Links, offer: Offer) -> list[str]:
     wording = links.wording
     operations = wording.cue(*_NEVER_IDLE)
     numbers = {term for term in wording.spellings if term[0].isdigit()}
-    needed = {*(operations or Fit()).earnings, *numbers, *links.exact_terms}
+    needed = (operations or Fit()).earnings.keys() - wording.names | numbers | links.exact_terms
     if links.is_data_file and wording.wanted in (None, "time"):
         needed.update(map(stem, wording.focus[-1:]))
     ignored = [said for t, said in wording.spellings.items() if t in needed - {*offer.fit.earnings}]

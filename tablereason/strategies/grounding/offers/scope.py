@@ -45,7 +45,8 @@ def is_absent(question: Question, material: Material, linked: list[Links]) -> bo
     around = set(stems_of(" ".join(titles + prose)))
     missing = wording.spellings.keys() - around.union(*(links.found_terms for links in linked))
     if prose:
-        return len(missing) > (1 - _LEAST_SHARE_PRESENT) * len(wording.spellings)
+        terms = wording.spellings.keys() - (wording.cue(*CUES) or Fit()).earnings.keys()
+        return bool(terms) and len(terms - missing) <= int(_LEAST_SHARE_PRESENT * (len(terms) - 1))
     if not linked:
         return False
     years = {found[0] for found in wording.find(_YEAR)}
@@ -84,9 +85,11 @@ def best_passage(question: Question, material: Material, holding: str = "") -> P
             for start in range(len(lines)):
                 coverage = len(set().union(*shared[start : start + size])) / max(len(terms), 1)
                 if coverage > best.coverage:
-                    found = passage(page, lines[start : start + size])
-                    if not holding or is_part_of(holding, found.text):
-                        best = Passage(coverage, found)
+                    window = lines[start : start + size]
+                    # A line that is only a number is more likely the page's than the answer.
+                    worded = " ".join(line.text for line in window if " " in line.text)
+                    if not holding or is_part_of(holding, worded):
+                        best = Passage(coverage, passage(page, window))
     return best
 
 
