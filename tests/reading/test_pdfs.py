@@ -259,3 +259,25 @@ def test_wrapped_names_and_labels(pdf):
     ((header, *body),) = rows_of(pdf)
     assert header == ["Group", "No.", "Odds ratio", "(95% CI)"]
     assert [row[0] for row in body[2:6]] == ["Town", "Town and country", "Women", "Town"]
+
+
+def test_names_and_units_stay_with_their_columns_in_accounts(pdf):
+    def line(y, *phrases):
+        for text, right in phrases:
+            write(page, text, y, right - pymupdf.get_text_length(text, fontsize=8), fontsize=8)
+
+    page = pdf.new_page()
+    line(100, ("Year ended June 30,", 440), ("Change", 524))
+    page.draw_line((370, 104), (450, 104), width=0.5)
+    page.draw_line((455, 104), (565, 104), width=0.5)
+    line(114, ("2031", 400), ("2030", 445), ("2031 vs. 2030", 505), ("2030 vs. 2029", 564))
+    page.draw_line((370, 118), (565, 118), width=0.5)
+    line(128, ("(in thousands)", 498))
+    for number, (label, *figures) in enumerate(BODY):
+        write(page, label, y := 144 + 14 * number, 40, fontsize=8)
+        line(y, *zip([*figures, "5%"], (404, 449, 505, 564), strict=True))
+    (table,) = read_tables(pdf.tobytes())
+    assert table.to_rows()[1:3] == [
+        ["", "2031", "2030", "2031 vs. 2030", "2030 vs. 2029"],
+        ["", *["(in thousands)"] * 4],
+    ]

@@ -91,21 +91,25 @@ def _gutters(phrases: list[Word]) -> list[float]:
 def _merit(lines: list[TextLine], left: float, x: float, right: float, ruled: list[float]) -> float:
     """Positive if more lines have text on both sides of `x` than across it."""
     n_parted = n_crossing = n_used = n_figures = n_cut_figures = n_amounts = 0
-    for line in lines:
+    lowest_crossing = 0.0
+    for index, line in enumerate(lines):
         near = [phrase for phrase in line if phrase.right > left and phrase.left < right]
         before = [p for p in near if p.right <= x and p.left > left - _OVERHANG]
         after = [p for p in near if p.left >= x and p.right < right + _OVERHANG]
         n_used += bool(near)
         crossing = [phrase for phrase in near if phrase.left < x < phrase.right]
         n_crossing += bool(crossing)
+        if crossing and len(line) > 1:
+            lowest_crossing = index / len(lines)
         n_cut_figures += any(is_figure(phrase.text) for phrase in crossing)
         if before and after:
             n_parted += 1
             n_figures += is_figure(after[0].text)
             n_amounts += is_figure(before[-1].text) and after[0].text[0] in "$€£¥"
-    # Of two boundaries in one gutter, the one that more text crosses goes first.
+    # Of two boundaries in one gutter, the one that more text crosses goes first; of equals,
+    # the one that cuts a column's name, and not the group's heading above it.
     if not n_parted:
-        return -len(lines) * (1 + n_cut_figures) - n_crossing
+        return -len(lines) * (1 + n_cut_figures) - n_crossing - lowest_crossing
     # Where rules part the columns, a gap is more often a tab or justified text.
     if len(ruled) > 1:
         return min(n_parted - n_crossing, n_figures - max(1.5, n_used / 2))

@@ -87,7 +87,7 @@ class _Grid:
         spans = list(row.spans)
         if index < self._n_header_rows - 1:
             spans += heading_spans(row, self._rows[index + 1], self._columns)
-        elif index and is_header and self._is_remark_on_all(row):
+        elif index and is_header and self._is_remark_on_all(row, self._rows[index - 1]):
             spans = [range(1, len(self._columns))]
         joined = {col for span in spans for col in span[1:]}  # to the column before
         patches: list[_Patch] = []
@@ -106,11 +106,13 @@ class _Grid:
                 patches.append(_Patch(range(index, index + 1), range(col, col + 1), list(phrases)))
         return patches
 
-    def _is_remark_on_all(self, row: Row) -> bool:
+    def _is_remark_on_all(self, row: Row, names: Row) -> bool:
         """Such as "(in millions)", centred below the names of the columns."""
         first, *others = row.phrases
         left, right = self._xs[1], self._xs[-1]
-        is_centred = abs(first.x - (left + right) / 2) < (right - left) / 7
+        # The first boundary may lie far to the left of the names, in the gap after the labels.
+        centres = (left + right) / 2, self._columns.centre(range(1, len(self._columns)), names)
+        is_centred = any(abs(first.x - centre) < (right - left) / 7 for centre in centres)
         return not others and first.text.startswith("(") and is_centred
 
     def _is_ruled_in_header(self, col: int) -> bool:
