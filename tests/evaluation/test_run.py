@@ -110,10 +110,12 @@ def test_a_killed_run_resumes(questions, server, model, model_options, out, rows
     server.respond, file = respond, questions(40)
     program = Path(sys.executable).with_name("tablereason")
     options = "--out", out, "--no-cache", "--concurrency", "4"
-    with subprocess.Popen([program, "run", file, *options, *model_options]) as process:
+    command = [program, "run", file, *options, *model_options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while len(server.requests) < 12 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(ending)
+        assert ("the same command resumes" in process.stderr.read()) == (ending == signal.SIGINT)
     saved = list(RunFolder(out).rows())
     assert 8 <= len(saved) < 40
     run(file, out, cache=False, **model)

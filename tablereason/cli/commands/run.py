@@ -92,7 +92,7 @@ def command(
         return
     if not out:
         raise SetupError("Say where the results go: --out DIR.")
-    with _progress_display() as show:
+    with _saying_how_to_resume(out), _progress_display() as show:
         progress = evaluation.run(
             dataset,
             out,
@@ -126,6 +126,15 @@ def _sum_up(progress: "Progress", out: Path) -> None:
 
 def _spent(usage: "Usage") -> str:
     return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+
+
+@contextmanager
+def _saying_how_to_resume(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. Finished items are in {out}; the same command resumes.", err=True)
+        raise
 
 
 @contextmanager
