@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -45,7 +46,7 @@ class DatasetComparison(BaseModel):
 
 class Comparison(BaseModel):
     runs: dict[str, str]
-    """Each run's model and strategy."""
+    """Each run's model, strategy and options."""
     datasets: dict[str, DatasetComparison]
     notes: list[str]
 
@@ -90,8 +91,7 @@ class AlignedRuns:
         if len(datasets) > 1:
             everything = [item for items in self.items.values() for item in items]
             datasets[ALL] = self._compare(everything, pooled=True)
-        settings = (results.manifest["settings"] for results in self.results)
-        described = (f"{s['model']}, {s['strategy']}" for s in settings)
+        described = (_described(results.manifest["settings"]) for results in self.results)
         runs = dict(zip(self.names, described, strict=True))
         return Comparison(runs=runs, datasets=datasets, notes=self.notes)
 
@@ -126,6 +126,11 @@ class AlignedRuns:
         return DatasetComparison(
             metric=metric, items=len(items), any_correct=any_correct, runs=standings
         )
+
+
+def _described(settings: dict[str, Any]) -> str:
+    options = (f"{name}={value}" for name, value in settings["options"].items())
+    return ", ".join([settings["model"], settings["strategy"], *options])
 
 
 def compare(*folders: str | os.PathLike[str]) -> Comparison:

@@ -95,7 +95,7 @@ function itemBody(item) {
       html("figcaption", {}, `Page ${page}${item.evidence_pages.includes(page) ? ", holds evidence" : ""}`)));
   const gold = [html("h3", {}, "Gold"), html("pre", {}, item.gold.join("\n"))];
   return html("div", { class: "body" },
-    html("div", {}, item.picture_error, ...figures),
+    html("div", { class: "pages" }, item.picture_error, ...figures),
     html("div", {}, html("small", {}, item.question.context), ...gold, ...item.runs.flatMap(attemptParts)));
 }
 

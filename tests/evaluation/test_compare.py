@@ -50,6 +50,12 @@ def test_only_shared_items_count_and_cached_replies_keep_their_cost(runs, model,
     assert "out took replies from the cache" in comparison.notes[1]
 
 
+def test_variants_of_a_strategy_are_told_apart(runs, model, out, tmp_path):
+    run(tmp_path / "q.jsonl", out, **model | {"strategy": "gls", "options": {"explore": False}})
+    full, variant = compare(runs[1], out).runs.values()
+    assert "explore=True" in full and "explore=False" in variant
+
+
 def test_runs_without_common_items_are_refused(runs, questions, model, out):
     run(questions(1), out, **model)
     with pytest.raises(InputError, match="share no item"):
