@@ -36,14 +36,14 @@ class Evidence(BaseModel):
     text: str
     bbox: BBox | None = None
     table: int | None = None
-    """The table's number in `computation`, where t2 is the second on the chosen pages."""
+    """Where the chosen pages have several tables, its number: 2 for t2 in `computation`."""
     row_header: str = ""
     column_header: str = ""
 
     @property
     def address(self) -> str:
         """As `computation` writes it."""
-        table = f"t{self.table}" if (self.table or 1) > 1 else ""
+        table = f"t{self.table}" if self.table else ""
         return f"{table}r{self.row}c{self.col}" if self.row else ""
 
 

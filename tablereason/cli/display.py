@@ -33,8 +33,8 @@ def show_answer(console: Console, answer: Answer) -> None:
         texts = [str(cell.page), cell.address, cell.row_header, cell.column_header, cell.text]
         table.add_row(*map(_plain, texts))
     console.print(table)
-    if (hidden := len(answer.evidence) - _SHOWN_EVIDENCE) > 0:
-        console.print(f" and {hidden:,} more")
+    if len(answer.evidence) > _SHOWN_EVIDENCE:
+        console.print(" and more")
 
 
 def show_notes(console: Console, answer: Answer) -> None:

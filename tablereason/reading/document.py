@@ -97,6 +97,10 @@ class Document(ABC):
         """A PDF's printed page number, such as "iv", or a sheet's name."""
         return None
 
+    def notes(self, page: int) -> list[str]:
+        """What a sheet says outside its tables."""
+        return []
+
     def figures(self, page: int) -> list[BBox]:
         """The pictures and charts on a PDF's page."""
         return []

@@ -111,7 +111,21 @@ class Outline:
 
     def section(self, row: int) -> str:
         above = bisect_left(self.headings, row)
-        return self._heading_text(self.headings[above - 1]) if above else ""
+        if not above or row > self._section_ends.get(heading := self.headings[above - 1], row):
+            return ""
+        return self._heading_text(heading)
+
+    @cached_property
+    def _section_ends(self) -> dict[int, int]:
+        """A row such as "Total current assets" closes the section "Current assets:"."""
+        ends: dict[int, int] = {}
+        for row in sorted(self.totals):
+            if above := bisect_left(self.headings, row):
+                heading = self.headings[above - 1]
+                name = self._heading_text(heading).casefold().strip(": ")
+                if self.table.grid[row - 1][0].text.casefold().strip(": ").endswith(name):
+                    ends.setdefault(heading, row)
+        return ends
 
     def label(self, row: int) -> str:
         """The row's path, such as "Europe / France"."""

@@ -122,6 +122,11 @@ def test_prose_is_evidence_too(ask):
     assert passage.bbox
 
 
+def test_a_sheets_notes_reach_the_model(ask, server):
+    ask(reply(["148"], ["r2c2"]), source=SHEET + b"\nNote: figures in thousands\n")
+    assert "figures in thousands" in text_of(server.requests[0])
+
+
 def test_a_long_sheet_is_shown_in_part_and_queried_whole(ask, server):
     sheet = "Item,N\n" + "".join(f"item{n},{n}\n" for n in range(1, 20_001))
     overflow = failure(400, "maximum context length")

@@ -50,6 +50,9 @@ class SheetDocument(Document):
     def label(self, page: int) -> str | None:
         return self._sheets()[self._checked(page) - 1].name
 
+    def notes(self, page: int) -> list[str]:
+        return self._content(page)[1]
+
     def is_drawn_whole(self, page: int = 1) -> bool:
         return self._drawing(page).is_whole
 

@@ -218,7 +218,7 @@ def _headers(address: Address, material: Material) -> list[Address]:
 
 def _find_passage(quote: str, material: Material) -> Evidence | None:
     """The page's own lines that the quotation comes from."""
-    for page, lines in material.prose.items():
+    for page, lines in material.other_text.items():
         texts = [plain(line.text) for line in lines]
         match = fuzz.partial_ratio_alignment(plain(quote), " ".join(texts))
         if not (match and match.score >= _QUOTE_SIMILARITY and plain(quote)):

@@ -26,6 +26,7 @@ class Material:
     prose: dict[int, list[Line]]
     """By page: the lines outside its tables."""
     sheet_names: dict[int, str | None] = field(default_factory=dict)
+    sheet_notes: dict[int, list[Line]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, document: Document, pages: list[int]) -> "Material":
@@ -36,7 +37,12 @@ class Material:
         has_prose = document.has_picture and not (tables and is_one_picture)
         prose = {page: _prose(document, page) for page in pages if has_prose}
         names = {page: document.label(page) for page in pages if not document.has_picture}
-        return cls([Outline.of(table) for table in tables], prose, names)
+        notes = {page: [*map(Line, document.notes(page))] for page in names}
+        return cls([Outline.of(table) for table in tables], prose, names, notes)
+
+    @property
+    def other_text(self) -> dict[int, list[Line]]:
+        return self.prose | self.sheet_notes
 
     def title(self, outline: Outline) -> str:
         names = (self.sheet_names.get(outline.table.page), outline.table.title)
@@ -51,7 +57,7 @@ class Material:
             col=cell.col,
             text=cell.text,
             bbox=cell.bbox,
-            table=address.table,
+            table=address.table if len(self.outlines) > 1 else None,
             row_header=outline.label(address.row),
             column_header=outline.columns[address.col - 1].header,
         )
@@ -72,7 +78,9 @@ class Material:
 
     def listing(self, question: str, characters: int) -> dict[str, Any]:
         """The variables of the prompt `grounded_tables`."""
-        prose = {page: " ".join(line.text for line in lines) for page, lines in self.prose.items()}
+        prose = {
+            page: " ".join(line.text for line in lines) for page, lines in self.other_text.items()
+        }
         room = max(characters - sum(map(len, prose.values())), characters // 2)
         tables: dict[int, Any] = {}
         by_size = sorted(enumerate(self.outlines, 1), key=lambda entry: len(entry[1].table.cells))
