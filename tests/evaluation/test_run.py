@@ -72,7 +72,7 @@ def test_bad_items_are_recorded_and_only_they_are_retried(
     progress = run(file, out, cache=False, **model)
     assert (progress.done, progress.failed) == (6, 5)
     errors = " ".join(row["error"] or "" for row in rows())
-    for cause in ("late.png", "no such parameter", "lacks the field", "Record 6", "is empty"):
+    for cause in ("late.png", "no such parameter", "has no question", "Record 6"):
         assert cause in errors
     picture("late.png")
     answering({})

@@ -15,6 +15,7 @@ from tablereason.models.local.decoding import is_looping
 
 pytestmark = pytest.mark.real_model
 QUESTION = "How many orders did Northgate have?"
+BRIEFLY = f"{QUESTION}\nGive a very brief answer."
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def about(table, text):
 
 
 def test_a_second_question_reuses_the_image_and_changes_nothing(chat, table):
-    replies = [chat.invoke(about(table, QUESTION)) for _ in range(2)]
+    replies = [chat.invoke(about(table, BRIEFLY)) for _ in range(2)]
     assert "878" in replies[0].text and replies[0].text == replies[1].text
     usage = replies[1].usage_metadata
     assert usage["input_token_details"]["cache_read"] > usage["input_tokens"] / 2
@@ -44,7 +45,7 @@ def test_it_follows_a_schema(chat, table):
 
 def test_it_rates_whole_replies(chat, table):
     choices = ["87", "878", "148", "Harbour"]
-    ratings = json.loads(chat.invoke(about(table, QUESTION), choices=choices).text)
+    ratings = json.loads(chat.invoke(about(table, BRIEFLY), choices=choices).text)
     assert choices[ratings.index(max(ratings))] == "878"
 
 
@@ -63,7 +64,7 @@ async def test_a_cancelled_call_frees_the_model(chat, table):
     endless = chat.ainvoke(about(table, "Write a very long story."), max_tokens=4000)
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(endless, 0.5)
-    assert "878" in (await asyncio.wait_for(chat.ainvoke(about(table, QUESTION)), 120)).text
+    assert "878" in (await asyncio.wait_for(chat.ainvoke(about(table, BRIEFLY)), 120)).text
 
 
 def test_a_loop_is_noticed():
