@@ -92,7 +92,7 @@ def test_a_graded_judge_and_its_failures(finished, server, answering):
 @pytest.mark.real_model
 def test_a_real_model_answers_and_judges(write, cases, small_model, out, rows):
     question = {"source": str(cases / "plain.png"), "question": "Is there a column called Orders?"}
-    file = write("q.jsonl", [question | {"labels": ["yes", "no"], "answer": "yes"}])
+    file = write("questions.jsonl", [question | {"labels": ["yes", "no"], "answer": "yes"}])
     run(file, out, model=small_model, strategy="direct")
     assert rows()[0]["prediction"] in ("yes", "no")
     assert rows()[0]["usage"]["input_tokens"] > 100
