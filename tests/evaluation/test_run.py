@@ -111,7 +111,12 @@ def test_a_killed_run_resumes(questions, server, model, model_options, out, rows
     program = Path(sys.executable).with_name("tablereason")
     options = "--out", out, "--no-cache", "--concurrency", "4"
     command = [program, "run", file, *options, *model_options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+
+    def heed_interrupts():  # a shell's background jobs ignore them
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    piped = {"stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, preexec_fn=heed_interrupts, **piped) as process:
         while len(server.requests) < 12 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(ending)
