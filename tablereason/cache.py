@@ -23,4 +23,7 @@ def open_cache(name: str) -> diskcache.Cache:
 def _open(folder: Path) -> diskcache.Cache:
     # It holds the content of the user's documents, so other accounts must not read it.
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return diskcache.Cache(folder, size_limit=SIZE_LIMIT_BYTES)
+    # By default SQLite would come to hold 100 MB of each store in memory during a long run.
+    return diskcache.Cache(
+        folder, size_limit=SIZE_LIMIT_BYTES, sqlite_mmap_size=0, sqlite_cache_size=256
+    )
