@@ -27,16 +27,16 @@ PREFIXES = frozenset("$€£¥•·▪")
 SUFFIXES = frozenset(["%", ")", "%)", ")%"])
 
 
-def find_columns(phrases: list[Text], box: Box, page: Page) -> list[float]:
+def find_columns(phrases: list[Text], ruled: list[float], box: Box, page: Page) -> list[float]:
     """Boundaries from left to right, the outer two included."""
     height = page.text_height
     lines = into_lines(phrases, height)
     gaps = _gaps(lines, height)
     words: list[Interval] = [(w.left, w.right) for phrase in phrases for w in phrase.words]
-    ruled = _ruled_boundaries(phrases, box, page)
     cuts = choose_cuts(gaps, words, ruled, lambda parted, crossed: parted > 0.6 * crossed)
     cuts = [cut for cut in cuts if cut in ruled or not _is_river(cut, cuts, lines)]
-    if ruled and 2 * len(ruled) >= len(cuts) - 1:
+    is_body_ruled = any(_ruled_share(x, box, page) > 0.4 for x in ruled)
+    if is_body_ruled and 2 * len(ruled) >= len(cuts) - 1:
         # Where lines part the columns, a wide space is mostly just a wide space.
         cuts = [cut for cut in cuts if cut in ruled or _parts_most_lines(cut, ruled, lines)]
     return [box.left, *cuts, box.right]
@@ -53,7 +53,7 @@ def _gaps(lines: list[list[Text]], height: float) -> list[Interval]:
     return gaps
 
 
-def _ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
+def ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
     height = page.text_height
     window = page.edges.vertical[box.area]
     length, drawn = np.count_nonzero(window, axis=0), np.count_nonzero(window == LINE, axis=0)
@@ -61,12 +61,15 @@ def _ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
     is_edge = (length > 0.4 * box.height) | (drawn > 2 * height * np.maximum(1, crossing))
     contents = sorted(p.centre_x - box.left for p in phrases if max(p.width, p.height) > height / 2)
     found = ruled_cuts(is_edge, length + 4 * drawn, contents, NARROWEST_COLUMN * height)
+    inner = without_false_blanks(
+        found, contents, lambda x: _ruled_share(box.left + x, box, page) > 0.7
+    )
+    return [box.left + x for x in inner]
 
-    def is_long(x: float) -> bool:
-        x += box.left
-        return page.edges.down(x - height / 2, x + height / 2, box.top, box.bottom) > 0.7
 
-    return [box.left + x for x in without_false_blanks(found, contents, is_long)]
+def _ruled_share(x: float, box: Box, page: Page) -> float:
+    reach = page.text_height / 2
+    return page.edges.down(x - reach, x + reach, box.top, box.bottom)
 
 
 def _is_river(cut: float, cuts: list[float], lines: list[list[Text]]) -> bool:
@@ -153,8 +156,7 @@ def without_symbol_columns(
     dropped = set()
     for column, stack in enumerate(by_column(texts, boundaries, height)):
         for symbols, side in ((PREFIXES, column + 1), (SUFFIXES, column)):
-            x = boundaries[side]
-            is_ruled = page.edges.down(x - height / 2, x + height / 2, box.top, box.bottom) > 0.4
+            is_ruled = _ruled_share(boundaries[side], box, page) > 0.4
             if not is_ruled and sum(text.text in symbols for text in stack) >= 0.9 * len(stack):
                 dropped.add(side)
                 break

@@ -5,11 +5,13 @@ from PIL import Image
 from tablereason.reading.ocr.engines import Engine, load_engine
 from tablereason.reading.vision.columns import (
     find_columns,
+    ruled_boundaries,
     split_at_gutters,
     without_symbol_columns,
 )
 from tablereason.reading.vision.headers import count_header_rows, deepen_headings, widen_headings
 from tablereason.reading.vision.judging import looks_like_table, reads_like_table
+from tablereason.reading.vision.justified import join_justified
 from tablereason.reading.vision.merging import Grid, Patch, build_grid
 from tablereason.reading.vision.outline import Outline, find_title, trim
 from tablereason.reading.vision.page import Page
@@ -45,8 +47,10 @@ def find_tables(image: Image.Image, ocr: str = "rapidocr") -> list[Table]:
 
 
 def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
-    columns = find_columns(outline.phrases, outline.box, page)
-    texts = split_at_gutters(outline.phrases, columns, page.text_height)
+    ruled = ruled_boundaries(outline.phrases, outline.box, page)
+    phrases = join_justified(outline.phrases, ruled, page.text_height)
+    columns = find_columns(phrases, ruled, outline.box, page)
+    texts = split_at_gutters(phrases, columns, page.text_height)
     if not looks_like_table(texts, columns, outline.box, page):
         return None
     read(texts, page, engine)

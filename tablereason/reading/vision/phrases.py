@@ -47,7 +47,10 @@ def _continues(
     if not is_beside and abs(body.baseline - word.baseline) > 0.55 * height:
         return False
     top, bottom = min(last.top, word.top), max(last.bottom, word.bottom)
-    return edges.down(last.right, word.left, top - height / 4, bottom + height / 4) < 0.8
+    # Only a drawn line parts them: the blur of words that stand in a stack looks like an edge.
+    return (
+        edges.down(last.right, word.left, top - height / 4, bottom + height / 4, drawn=True) < 0.8
+    )
 
 
 def _has_faint_dash(left: Text, right: Text, ink: np.ndarray, height: float) -> bool:

@@ -36,6 +36,8 @@ LOOSE_WRAP = 2.45
 LOOSEST_WRAP = 3.0
 PADDING = 0.17  # the least by which rows stand further apart than wrapped lines
 
+JITTER = 1.4  # pixels of the original
+
 
 class Step(NamedTuple):
     """From one text of a column to the next below it."""
@@ -140,7 +142,9 @@ def _cut_by_spacing(
     height = page.text_height
     lines = [line for band in bands for line in band]
     row_pitch, loosest = _row_pitch(bands, height), _loosest_wrap(steps, height)
-    tight = (TIGHTEST_WRAP * height, row_pitch - 2 * PADDING * height)
+    # In a small picture, rows of one height differ by a whole pixel.
+    padding = max(PADDING * height, JITTER * page.view.grain)
+    tight = (TIGHTEST_WRAP * height, row_pitch - padding - PADDING * height)
     wraps_are_tight = sum(tight[0] < s.pitch < tight[1] for s in steps if s.lower not in header) > 1
 
     def is_wrap(step: Step) -> bool:
@@ -159,7 +163,7 @@ def _cut_by_spacing(
             return False
         if lower in header:
             return True
-        if step.pitch < row_pitch - PADDING * height:
+        if step.pitch < row_pitch - padding:
             return not are_records(upper, lower)
         if wraps_are_tight and not is_mid_sentence:
             return False
@@ -226,9 +230,9 @@ def _choose(
     for step, is_wrap in zip(steps, wraps, strict=True):
         gap, in_header = _gap(step, height), bool(ruled) and step.lower in bands[0]
         is_heading = heads_several(step.upper, step.lower, step.column)
-        if is_heading and in_header:
+        if is_heading and (in_header or fewest > 1):
             under_headings.append(gap)
-        elif is_wrap and not (is_heading and fewest == 1):
+        elif is_wrap and not is_heading:
             solids.append(gap)
         else:
             gaps += [gap] * (fewest if in_header else 1)

@@ -31,6 +31,11 @@ class View:
     to_original: np.ndarray
     original_size: tuple[int, int]
 
+    @property
+    def grain(self) -> float:
+        """The size of one of the original's pixels."""
+        return float(1 / np.hypot(*self.to_original[0, :2]))
+
     def original_box(self, box: Box) -> BBox:
         points = [(x, y, 1) for x in (box.left, box.right) for y in (box.top, box.bottom)]
         mapped = (np.array(points) @ self.to_original.T)[:, :2].clip(0, self.original_size).round()

@@ -15,7 +15,9 @@ TALLEST_TEXT = 5.0
 ACCENT_GAP = 0.35
 SPECK = 0.14
 DEBRIS_REACH = 0.25
+COMMA_GAP = 0.95
 
+CORE = 0.6  # of the strongest ink in a shape
 WAIST = 0.25  # of the usual ink in a row of pixels; two lines that touch part here
 BODY = 0.45  # of the usual ink in a row of pixels; descenders have less
 
@@ -38,7 +40,21 @@ def find_words(
         w for w in words if not (any(icon.holds(w) for icon in icons) and _is_pale(w, ink, height))
     ]
     words = _attach_marks(words, height)
-    return [word for word in words if not _is_debris(word, edges, height)], graphics
+    return [
+        word
+        for word in words
+        if not _is_debris(word, edges, height) or _is_comma(word, letters, height)
+    ], graphics
+
+
+def _is_comma(mark: Box, letters: np.ndarray, height: float) -> bool:
+    """Upright, and hanging from the baseline of the words on both sides of it."""
+    near = mark.grown(COMMA_GAP * height, 0)
+    return mark.height > mark.width and all(
+        letters[Box(left, y, right, y + 1).area].any()
+        for left, right in ((near.left, mark.left), (mark.right, near.right))
+        for y in (mark.top, round(mark.top - height / 2))
+    )
 
 
 def _is_debris(word: Box, edges: Edges, height: float) -> bool:
@@ -53,7 +69,9 @@ def _is_icon(box: Box, letters: np.ndarray, ink: np.ndarray, height: float) -> b
     if not lowest * height < box.height < highest * height or box.width > 2 * box.height:
         return False
     side = ICON_THICKNESS * height
-    is_solid = morph(letters[box.area], cv2.MORPH_OPEN, side, side).any()
+    # Blur clots the mask of a % or an 8, but not the core of its strokes.
+    core = letters[box.area] & (ink[box.area] > CORE * ink[box.area].max())
+    is_solid = morph(core, cv2.MORPH_OPEN, side, side).any()
     return bool(is_solid) and _is_pale(box, ink, height)
 
 
