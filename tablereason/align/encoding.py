@@ -1,5 +1,6 @@
 """A sample to tensors, with the pictures and tokens that the embedded engine would use."""
 
+import json
 import math
 from base64 import b64decode
 from io import BytesIO
@@ -14,6 +15,8 @@ from tablereason.errors import LimitError
 from tablereason.models.images import ImageLimits, encode
 from tablereason.models.local.engine import Engine
 from tablereason.reading import open_document
+from tablereason.strategies.pictures import read_table_text
+from tablereason.tables import Table
 
 Inputs = dict[str, Any]
 IGNORED = -100
@@ -21,13 +24,23 @@ _CUT = "\U000f0001"  # a private-use character, which marks the parts of a rende
 
 
 class Encoder:
-    def __init__(self, engine: Engine, limits: ImageLimits) -> None:
-        self.engine, self.limits = engine, limits
+    def __init__(self, engine: Engine, limits: ImageLimits, reads_table_text: bool = False) -> None:
+        self.engine, self.limits, self._reads_table_text = engine, limits, reads_table_text
         self._head_sizes: dict[tuple[Path, ...], tuple[int, int]] = {}
 
     def encode(self, sample: Sample) -> Inputs:
         record = sample.read()
-        return self.conversation(turns_of(record), self.pictures(sample))
+        return self.conversation(turns_of(record), self.pictures(sample), self.table_text(sample))
+
+    def table_text(self, sample: Sample) -> str:
+        """From the known cells, or else from the reader, as it is at inference."""
+        if not self._reads_table_text:
+            return ""
+        record = sample.read()
+        if name := record.get("table"):
+            return Table.from_dict(json.loads((sample.folder / name).read_text())).to_markdown()
+        documents = (open_document(sample.folder / name) for name in record["images"])
+        return "\n\n".join(map(read_table_text, documents))
 
     def pictures(self, sample: Sample) -> list[Image.Image]:
         """Sized, sliced and compressed as a strategy sends them."""
@@ -37,9 +50,11 @@ class Encoder:
             for piece in encode(open_document(sample.folder / name).image(), self.limits)
         ]
 
-    def conversation(self, turns: list[Turn], pictures: list[Image.Image]) -> Inputs:
+    def conversation(
+        self, turns: list[Turn], pictures: list[Image.Image], table_text: str = ""
+    ) -> Inputs:
         head, tokens, labels = self._tokenize(turns, len(pictures))
-        inputs = self._read_head(head, pictures)
+        inputs = dict(self.engine.head_inputs(head, pictures, table_text))
         shape = inputs["input_ids"].shape
         for name, value in inputs.items():
             if value.shape == shape:  # masks and token types have a value for each token
@@ -56,20 +71,11 @@ class Encoder:
                 pictures = self.pictures(sample)
             except LimitError:  # it would take more slices than any model is sent
                 return math.inf
-            head = self._read_head(self._tokenize(turns, len(pictures))[0], pictures)
+            text = self._tokenize(turns, len(pictures))[0]
+            head = self.engine.head_inputs(text, pictures, self.table_text(sample))
             self._head_sizes[key] = len(pictures), head["input_ids"].shape[1]
         n_pictures, head_length = self._head_sizes[key]
         return head_length + len(self._tokenize(turns, n_pictures)[1])
-
-    def _read_head(self, head: str, pictures: list[Image.Image]) -> Inputs:
-        inputs = self.engine.processor(
-            text=head,
-            images=pictures,
-            add_special_tokens=False,
-            return_tensors="pt",
-            **self.engine.tiling(pictures),
-        )
-        return dict(inputs)
 
     def _tokenize(self, turns: list[Turn], n_pictures: int) -> tuple[str, list[int], list[int]]:
         """The text up to the end of the pictures; then the tokens after it, and their labels."""

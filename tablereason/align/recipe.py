@@ -41,6 +41,8 @@ class Recipe:
     wrapper: str | None = None
     """A name in `models.local.trained.WRAPPERS`."""
     wrapper_options: dict[str, Any] = field(default_factory=dict)
+    reads_table_text: bool = False
+    """Whether the wrapper gets each picture's tables as text too."""
 
     @property
     def trained_whole(self) -> set[Part]:

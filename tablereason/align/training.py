@@ -59,7 +59,7 @@ def train(
     if plan.wrapper:
         loading.add_wrapper(network, plan.wrapper, plan.wrapper_options)
     adapter = parts.add_lora(network, plan, chosen.rank, chosen.alpha) if plan.lora else None
-    encoder = Encoder(Engine(network, processor), limits)
+    encoder = Encoder(Engine(network, processor), limits, plan.reads_table_text)
 
     process.wait_for_everyone()  # all have checked the folder before one changes it
     checkpoints = out / trained.CHECKPOINTS
@@ -72,6 +72,7 @@ def train(
         "processor_options": processor_options,
         "wrapper": plan.wrapper,
         "wrapper_options": plan.wrapper_options,
+        "reads_table_text": plan.reads_table_text,
         "needs_embedded": f"{recipe} adds a module that vLLM cannot run" if plan.wrapper else "",
         "stages": stages,
     }

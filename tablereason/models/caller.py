@@ -85,6 +85,8 @@ class Caller:
         **extra: Any,
     ) -> T:
         """The parsed reply. One that is cut off, or that `parse` rejects, gets one repair."""
+        if texts := [p.table_text for p in parts if isinstance(p, EncodedImage) and p.table_text]:
+            extra["table_text"] = "\n\n".join(texts)
 
         def arguments(max_tokens: int) -> dict[str, Any]:
             return self.endpoint.arguments(schema, max_tokens, _prefix_id(parts)) | extra

@@ -47,6 +47,11 @@ class Endpoint:
         return 6_000 if self.is_small else 40_000
 
     @property
+    def reads_table_text(self) -> bool:
+        """Whether it was trained to get each picture's tables as text too."""
+        return False
+
+    @property
     def retries_itself(self) -> bool:
         return getattr(self.chat, "max_retries", 0) != 0
 

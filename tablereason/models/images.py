@@ -40,6 +40,8 @@ class EncodedImage:
     data_url: str
     digest: str
     size: tuple[int, int]
+    table_text: str = ""
+    """What the picture says, for a model that was trained to get both."""
 
     @property
     def mime_type(self) -> str:

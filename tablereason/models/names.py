@@ -12,6 +12,7 @@ from langchain_core.language_models import BaseChatModel
 from tablereason.errors import AuthenticationError, MissingExtraError, SetupError, UnknownModelError
 from tablereason.models import providers
 from tablereason.models.endpoint import Endpoint
+from tablereason.models.local.trained import WRAPPER_FILE, read_recipe
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolVLM-500M-Instruct"
 DEFAULT_TIMEOUT = 300.0
@@ -133,6 +134,8 @@ def _looks_small(name: str) -> bool:
     folder = Path(name)
     if (adapter := folder / "adapter_config.json").is_file():
         return _looks_small(json.loads(adapter.read_text())["base_model_name_or_path"])
+    if (folder / WRAPPER_FILE).is_file() and not (folder / "config.json").is_file():
+        return _looks_small(read_recipe(folder).get("base_model", ""))
     if weights := list(folder.glob("*.safetensors")):
         return sum(file.stat().st_size for file in weights) / 2 < _SMALL_PARAMETERS
     size = re.search(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z])", name.lower())

@@ -71,5 +71,9 @@ class LocalEndpoint(Endpoint):
         # Twice the edge takes a small model over twice as long, for hardly any more right answers.
         return ImageLimits(long_edge=trained_on or (1024 if self.is_small else 2048))
 
+    @property
+    def reads_table_text(self) -> bool:
+        return read_recipe(Path(self.name)).get("reads_table_text", False)
+
     def arguments(self, schema: Schema | None, max_tokens: int, prefix_id: str) -> dict[str, Any]:
         return {"json_schema": schema, "max_tokens": max_tokens}

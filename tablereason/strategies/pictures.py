@@ -1,5 +1,6 @@
 """The images that a call starts with."""
 
+from dataclasses import replace
 from threading import Condition
 
 from cachetools import LRUCache, cached
@@ -27,3 +28,14 @@ def page_images(document: Document, page: int, limits: ImageLimits) -> list[Enco
             "wrong answer. Use the grounded strategy, which queries all rows."
         )
     return encode(document.image(page), limits)
+
+
+def with_table_text(document: Document, page: int, limits: ImageLimits) -> list[EncodedImage]:
+    first, *rest = page_images(document, page, limits)
+    return [replace(first, table_text=read_table_text(document, page)), *rest]
+
+
+def read_table_text(document: Document, page: int = 1) -> str:
+    """The page's tables in Markdown, or its plain text if it has none."""
+    tables = document.page_tables(page).tables
+    return "\n\n".join(table.to_markdown() for table in tables) or document.text(page)

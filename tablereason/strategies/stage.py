@@ -19,7 +19,7 @@ from tablereason.models.replies import ReplyT
 from tablereason.question import Question
 from tablereason.reading import Document, open_document
 from tablereason.retrieval import choose_pages
-from tablereason.strategies.pictures import page_images
+from tablereason.strategies.pictures import page_images, with_table_text
 from tablereason.strategies.state import Context, State
 
 T = TypeVar("T")
@@ -66,7 +66,8 @@ class Stage:
 
     async def images(self) -> list[EncodedImage]:
         limits = self.caller.endpoint.image_limits
-        by_page = await self.each_page(lambda page: page_images(self.document, page, limits))
+        show = with_table_text if self.caller.endpoint.reads_table_text else page_images
+        by_page = await self.each_page(lambda page: show(self.document, page, limits))
         return [image for images in by_page for image in images]
 
     async def each_page(self, read: Callable[[int], T]) -> list[T]:

@@ -1,4 +1,11 @@
+import gc
+
 import pytest
+import tiny_models
+import torch
+import transformers
+
+from tablereason.models.local import loading
 
 
 @pytest.fixture(scope="session")
@@ -17,8 +24,30 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    from tiny_models import idefics3, save_tiny_model
-
     folder = tmp_path_factory.mktemp("tiny")
-    save_tiny_model(idefics3, folder)
+    tiny_models.save_tiny_model(tiny_models.idefics3, folder)
     return str(folder)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Each training starts by collecting garbage, which would visit all of torch's objects."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+@pytest.fixture
+def exact(monkeypatch):
+    monkeypatch.setattr(loading, "fastest_dtype", lambda device: torch.float32)
+
+
+@pytest.fixture(params=["idefics3", "llava", "gemma3", "qwen3_vl"])
+def architecture(request, tmp_path, monkeypatch):
+    processor = tiny_models.save_tiny_model(getattr(tiny_models, request.param), tmp_path / "base")
+    if request.param == "qwen3_vl":
+        monkeypatch.setattr(
+            transformers.AutoProcessor, "from_pretrained", lambda *_, **__: processor
+        )
+        monkeypatch.setattr(type(processor), "save_pretrained", lambda *_: None)
+    return str(tmp_path / "base")

@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import re
@@ -9,9 +8,7 @@ from base64 import b64decode
 from dataclasses import replace
 
 import pytest
-import tiny_models
 import torch
-import transformers
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
@@ -33,30 +30,6 @@ from tablereason.models.local.trained import WRAPPERS, read_recipe
 from tablereason.reading import open_document
 
 QUICK = {"max_steps": 2, "batch_size": 1, "image_size": 128, "validation_samples": 1}
-
-
-@pytest.fixture(autouse=True, scope="module")
-def quick_collections():
-    """Each training starts by collecting garbage, which would visit all of torch's objects."""
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
-@pytest.fixture
-def exact(monkeypatch):
-    monkeypatch.setattr(loading, "fastest_dtype", lambda device: torch.float32)
-
-
-@pytest.fixture(params=["idefics3", "llava", "gemma3", "qwen3_vl"])
-def architecture(request, tmp_path, monkeypatch):
-    processor = tiny_models.save_tiny_model(getattr(tiny_models, request.param), tmp_path / "base")
-    if request.param == "qwen3_vl":
-        monkeypatch.setattr(
-            transformers.AutoProcessor, "from_pretrained", lambda *_, **__: processor
-        )
-        monkeypatch.setattr(type(processor), "save_pretrained", lambda *_: None)
-    return str(tmp_path / "base")
 
 
 @pytest.fixture

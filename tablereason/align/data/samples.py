@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from tablereason.align.data import disco, structure_tasks
+from tablereason.align.data import disco, preferences, structure_tasks
 from tablereason.align.data.example import Example
 from tablereason.align.sharegpt import Turn, to_record
 from tablereason.tables import Table
@@ -31,6 +31,9 @@ def samples(example: Example, image: str, random: Random) -> Iterator[tuple[str,
     if len(short) > 1:
         count = random.randint(2, min(len(short), _MAX_TURNS))
         yield "multi_turn", to_record(random.sample(short, count), image)
+    if example.table:
+        for turn, twin in preferences.pairs(_as_target(example.table), random):
+            yield "preference", to_record([turn], image, rejected={"from": "gpt", "value": twin})
 
 
 def _derived(table: Table, spans_known: bool, random: Random) -> Iterator[tuple[str, Turn]]:

@@ -14,6 +14,8 @@ RECIPES = {
     "disco": f"{__name__}.disco",
     "recognition": f"{__name__}.recognition",
     "table-llava": f"{__name__}.table_llava",
+    "diva": f"{__name__}.diva",
+    "twin-t": f"{__name__}.twin_t",
 }
 
 

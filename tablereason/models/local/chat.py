@@ -25,7 +25,8 @@ class ChatLocal(BaseChatModel):
     """Any transformers image-text model, decoded greedily.
 
     A call takes `json_schema`, which the reply then follows, or `choices`, a list of replies to
-    score; the result of that is a JSON list of their log-probabilities.
+    score; the result of that is a JSON list of their log-probabilities. A model trained with DiVA
+    also takes `table_text`, the pictured tables in Markdown.
     """
 
     model: str
@@ -85,12 +86,13 @@ class ChatLocal(BaseChatModel):
         json_schema: dict[str, Any] | None = None,
         max_tokens: int | None = None,
         choices: list[str] | None = None,
+        table_text: str = "",
     ) -> ChatResult:
         from tablereason.models.local.decoding import Decoded, decode, score
         from tablereason.models.local.engine import load_engine
 
         engine = load_engine(self.model)
-        sequence = engine.start(*_conversation(messages))
+        sequence = engine.start(*_conversation(messages), table_text)
         input_tokens = sequence.length
         if choices:
             decoded = Decoded(json.dumps(score(sequence, choices)), 1, "stop")

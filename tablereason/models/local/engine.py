@@ -30,6 +30,8 @@ class Sequence:
     logits: Any = None
     length: int = 0
     reused: int = 0
+    head: tuple[int, ...] = ()
+    """The tokens up to the end of the images."""
     prompt: tuple[int, ...] = ()
     """The tokens after the images."""
     rope_deltas: Any = None
@@ -84,10 +86,12 @@ class Engine:
         turns = [{"role": "user", "content": [{"type": "text", "text": ""}]}]
         return " " * self._prompt(turns)[1].endswith(":")
 
-    def start(self, turns: list[dict[str, Any]], images: list[bytes]) -> Sequence:
+    def start(
+        self, turns: list[dict[str, Any]], images: list[bytes], table_text: str = ""
+    ) -> Sequence:
         """The conversation, read up to where the reply begins."""
         head, tail = self._prompt(turns)
-        sequence = self._read_images(head, images) if images else Sequence(self)
+        sequence = self._read_images(head, images, table_text) if images else Sequence(self)
         sequence.prompt = tuple(self.tokenize(tail))
         sequence.append(list(sequence.prompt))
         return sequence
@@ -119,22 +123,32 @@ class Engine:
         head, _, tail = prompt.rpartition(_END_OF_IMAGES)
         return head, tail
 
-    def _read_images(self, head: str, images: list[bytes]) -> Sequence:
-        key = head + "".join(sha256(image).hexdigest() for image in images)
+    def _read_images(self, head: str, images: list[bytes], table_text: str) -> Sequence:
+        key = head + "".join(sha256(image).hexdigest() for image in images) + table_text
         if prefix := self._prefixes.get(key):
             return replace(prefix.fork(), reused=prefix.length)
         pictures = [Image.open(BytesIO(image)).convert("RGB") for image in images]
-        inputs = self.processor(
+        inputs = self.head_inputs(head, pictures, table_text)
+        prefix = Sequence(self, head=tuple(inputs["input_ids"][0].tolist()))
+        prefix.read(**inputs.to(self.model.device, self.model.dtype))
+        self._prefixes[key] = prefix
+        return prefix.fork()
+
+    def head_inputs(self, head: str, pictures: list[Image.Image], table_text: str) -> Any:
+        """The tensors of a prompt up to the end of its pictures. A wrapper may make its own."""
+        wrapped = getattr(getattr(self.model, "wrapper", None), "head_inputs", None)
+        return (
+            wrapped(self, head, pictures, table_text) if wrapped else self.process(head, pictures)
+        )
+
+    def process(self, head: str, pictures: list[Image.Image]) -> Any:
+        return self.processor(
             text=head,
             images=pictures,
             add_special_tokens=False,
             return_tensors="pt",
             **self.tiling(pictures),
         )
-        prefix = Sequence(self)
-        prefix.read(**inputs.to(self.model.device, self.model.dtype))
-        self._prefixes[key] = prefix
-        return prefix.fork()
 
     def tiling(self, pictures: list[Image.Image]) -> dict[str, Any]:
         """Stops processors that cut tiles from first enlarging every picture to their maximum."""

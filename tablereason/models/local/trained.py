@@ -12,10 +12,14 @@ ADAPTER_FILE = "adapter_config.json"
 WRAPPER_FILE = "wrapper.safetensors"
 CHECKPOINTS = "unfinished"
 
-WRAPPERS: dict[str, str] = {}
+WRAPPERS = {
+    "diva": "tablereason.align.recipes.diva_wrapper:Digest",
+    "twin-t": "tablereason.align.recipes.twin_t_encoder:DualHead",
+}
 """Modules that recipes add to a model, as "module:Class"; a folder cannot name other code.
 
 `Class(model, **options)` hooks itself into the model, and keeps no submodule of the model's.
+With a method `head_inputs(engine, head, pictures, table_text)` it makes the tensors that it needs.
 """
 
 
