@@ -18,7 +18,7 @@ from tablereason.errors import InputError
 
 # One thread does all the work: a model cannot serve two calls at once, and waiting callers then
 # use up no threads of their own.
-_WORKER = ThreadPoolExecutor(1, thread_name_prefix="tablereason-model")
+WORKER = ThreadPoolExecutor(1, thread_name_prefix="tablereason-model")
 
 
 class ChatLocal(BaseChatModel):
@@ -50,7 +50,7 @@ class ChatLocal(BaseChatModel):
     ) -> ChatResult:
         abandoned = Event()
         try:
-            return _WORKER.submit(self._reply, messages, stop, abandoned, **kwargs).result()
+            return WORKER.submit(self._reply, messages, stop, abandoned, **kwargs).result()
         finally:
             abandoned.set()
 
@@ -63,7 +63,7 @@ class ChatLocal(BaseChatModel):
     ) -> ChatResult:
         abandoned = Event()
         try:
-            work = _WORKER.submit(self._reply, messages, stop, abandoned, **kwargs)
+            work = WORKER.submit(self._reply, messages, stop, abandoned, **kwargs)
             return await asyncio.wrap_future(work)
         finally:
             abandoned.set()

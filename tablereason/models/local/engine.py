@@ -90,10 +90,15 @@ class Engine:
         self, turns: list[dict[str, Any]], images: list[bytes], table_text: str = ""
     ) -> Sequence:
         """The conversation, read up to where the reply begins."""
+        sequence = self.open(turns, images, table_text)
+        sequence.append(list(sequence.prompt))
+        return sequence
+
+    def open(self, turns: list[dict[str, Any]], images: list[bytes], table_text: str) -> Sequence:
+        """The conversation, with its `prompt` still unread."""
         head, tail = self._prompt(turns)
         sequence = self._read_images(head, images, table_text) if images else Sequence(self)
         sequence.prompt = tuple(self.tokenize(tail))
-        sequence.append(list(sequence.prompt))
         return sequence
 
     def forget_images(self) -> None:
