@@ -7,6 +7,7 @@ Finished parts in the folder are kept, so a run that was stopped goes on.
 
 import argparse
 import json
+import re
 import time
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +21,7 @@ from transformers import AutoProcessor
 
 from tablereason import evaluation
 from tablereason.align.data.build import build_data
-from tablereason.align.encoding import Encoder
+from tablereason.align.encoding import Encoder, reply_loss
 from tablereason.align.features import feature_cache, reusing_features
 from tablereason.align.recipes import twin_t_mint as mint
 from tablereason.align.sharegpt import TRAIN, VALIDATION, Turn, Writer, list_samples, to_record
@@ -39,7 +40,7 @@ RUNS = {
     "text": ("diva", {"method": "direct", "modality": "text"}, {}),
     "both": ("diva", {"method": "direct"}, {}),
     "adapter": ("diva", {"method": "adapter"}, {"learning_rate": 2e-4}),
-    "twin-t": ("twin-t", {"lora": True}, {"learning_rate": 4e-4, "max_steps": 40}),
+    "twin-t": ("twin-t", {"lora": True}, {"learning_rate": 4e-4, "max_steps": 30}),
 }
 
 
@@ -121,6 +122,27 @@ def watching_mint(model, data, work):
     return patch.object(StageTrainer, "run", watched)
 
 
+def examine(folder, data, out, features):
+    """A reply that only holds the answer counts too, so that form alone wins nothing."""
+    engine = load_engine(str(folder))
+    reads_text = trained.read_recipe(folder)["reads_table_text"]
+    model, encoder = engine.model, Encoder(engine, ImageLimits(IMAGE_SIZE), reads_text)
+    with reusing_features(model.requires_grad_(False), features):
+        evaluation.run(data, out, model=f"local:{folder}", strategy="direct")
+        samples = list_samples(data, TRAIN, ["question"])
+        loss = fmean(float(reply_loss(model, encoder.encode(sample))) for sample in samples)
+    rows = [json.loads(line) for line in (out / "predictions.jsonl").read_text().splitlines()]
+    return {
+        "questions": len(rows),
+        "right": sum(evaluation.answers_match(row["answer"], [row["gold"]]) for row in rows),
+        "holds the answer": sum(
+            row["gold"] in re.findall(r"\w+", row["prediction"]) for row in rows
+        ),
+        "failed": sum(bool(row["error"]) for row in rows),
+        "loss": round(loss, 3),
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
@@ -140,10 +162,10 @@ def main():
             with watching_mint(arguments.model, unseen, work):
                 seen = work / "seen" / "data"
                 train(recipe, seen, arguments.model, folder, options, **SETTINGS | settings)
-        engine = load_engine(str(folder))
-        engine.model.requires_grad_(False)
-        with reusing_features(engine.model, features if recipe == "diva" else feature_cache()):
-            evaluation.run(unseen, work / "runs" / name, model=f"local:{folder}", strategy="direct")
+        if not (scores := work / f"{name}-scores.json").exists():
+            tower = features if recipe == "diva" else feature_cache()  # DiVA's is the base model's
+            scores.write_text(json.dumps(examine(folder, unseen, work / "runs" / name, tower)))
+        print(name, scores.read_text())
         print(f"{name}: {time.process_time() - start:.0f} s of CPU time", flush=True)
     for file in sorted(work.glob("mint-*.json"), reverse=True):
         print(file.stem, file.read_text())
