@@ -10,6 +10,7 @@ import json
 import re
 import time
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -33,6 +34,7 @@ from tablereason.models.local.engine import Engine, load_engine
 from tablereason.tables import Table
 
 IMAGE_SIZE, ROWS, UNSEEN_TABLES = 512, 6, 8
+MINT_STEPS, MINT_PAIRS = 15, 12
 SETTINGS = {"max_steps": 60, "batch_size": 1, "image_size": IMAGE_SIZE, "validation_samples": 8}
 RUNS = {
     "diva": ("diva", {}, {"learning_rate": 2e-3}),
@@ -93,7 +95,7 @@ def measure_mint(model, processor, data, file):
     if file.exists():
         return
     encoder, rows = Encoder(Engine(model.eval(), processor), ImageLimits(IMAGE_SIZE)), []
-    for sample in list_samples(data, TRAIN, ["preference"]):
+    for sample in islice(list_samples(data, TRAIN, ["preference"]), MINT_PAIRS):
         pair = mint.encode_pair(encoder, sample)
         ch, rj = mint.read_pair(model, pair)
         t = next(t for t, token in enumerate(ch.tokens) if token != rj.tokens[t])
@@ -112,6 +114,7 @@ def watching_mint(model, data, work):
     def watched(trainer):
         if trainer.stage.name != "mint":
             return run(trainer)
+        trainer.args.max_steps = MINT_STEPS
         processor = AutoProcessor.from_pretrained(model)
         with torch.autocast(trainer.model.device.type, enabled=trainer.args.bf16):
             measure_mint(trainer.model, processor, data, work / "mint-before.json")
