@@ -18,14 +18,15 @@ from tablereason.errors import InputError
 
 # One thread does all the work: a model cannot serve two calls at once, and waiting callers then
 # use up no threads of their own.
-_WORKER = ThreadPoolExecutor(1, thread_name_prefix="tablereason-model")
+WORKER = ThreadPoolExecutor(1, thread_name_prefix="tablereason-model")
 
 
 class ChatLocal(BaseChatModel):
     """Any transformers image-text model, decoded greedily.
 
     A call takes `json_schema`, which the reply then follows, or `choices`, a list of replies to
-    score; the result of that is a JSON list of their log-probabilities.
+    score; the result of that is a JSON list of their log-probabilities. A model trained with DiVA
+    also takes `table_text`, the pictured tables in Markdown.
     """
 
     model: str
@@ -49,7 +50,7 @@ class ChatLocal(BaseChatModel):
     ) -> ChatResult:
         abandoned = Event()
         try:
-            return _WORKER.submit(self._reply, messages, stop, abandoned, **kwargs).result()
+            return WORKER.submit(self._reply, messages, stop, abandoned, **kwargs).result()
         finally:
             abandoned.set()
 
@@ -62,7 +63,7 @@ class ChatLocal(BaseChatModel):
     ) -> ChatResult:
         abandoned = Event()
         try:
-            work = _WORKER.submit(self._reply, messages, stop, abandoned, **kwargs)
+            work = WORKER.submit(self._reply, messages, stop, abandoned, **kwargs)
             return await asyncio.wrap_future(work)
         finally:
             abandoned.set()
@@ -85,12 +86,13 @@ class ChatLocal(BaseChatModel):
         json_schema: dict[str, Any] | None = None,
         max_tokens: int | None = None,
         choices: list[str] | None = None,
+        table_text: str = "",
     ) -> ChatResult:
         from tablereason.models.local.decoding import Decoded, decode, score
         from tablereason.models.local.engine import load_engine
 
         engine = load_engine(self.model)
-        sequence = engine.start(*_conversation(messages))
+        sequence = engine.start(*_conversation(messages), table_text)
         input_tokens = sequence.length
         if choices:
             decoded = Decoded(json.dumps(score(sequence, choices)), 1, "stop")
