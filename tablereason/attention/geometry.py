@@ -77,7 +77,8 @@ def _ends(ramp: np.ndarray) -> np.ndarray:
 
 
 def _cells(corners: np.ndarray, rows: int, columns: int) -> list[np.ndarray]:
-    xs, ys = np.linspace(*corners[:, 0], columns + 1), np.linspace(*corners[:, 1], rows + 1)
+    (left, top), (right, bottom) = corners
+    xs, ys = np.linspace(left, right, columns + 1), np.linspace(top, bottom, rows + 1)
     return [
         np.array([xs[col], ys[row], xs[col + 1], ys[row + 1]])
         for row in range(rows)

@@ -21,7 +21,7 @@ class Digest(torch.nn.Module):
         super().__init__()
         d = model.get_input_embeddings().embedding_dim
         heads = d // _HEAD_SIZE if d % _HEAD_SIZE == 0 else 1
-        self.network = {
+        self.network: Any = {
             "diva": lambda: diva_former.DiVAFormer(d, heads, layers, gate),
             "direct": diva_former.Direct,
             "adapter": lambda: diva_former.Adapter(d),
