@@ -9,7 +9,9 @@ TORCH := $(if $(PIP_FIND_LINKS),$(addprefix --find-links ,$(PIP_FIND_LINKS)),--t
 
 setup: .venv/installed
 
+# The first question is for the embedded model alone; the second shows the default strategy.
 demo: setup
+	$(BIN)/tablereason ask examples/table.png "Which region is Northgate in?" --strategy direct
 	$(BIN)/tablereason ask examples/table.png "Which branch had the highest revenue in 2025?"
 
 test: .venv/installed-dev
