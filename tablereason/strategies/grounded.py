@@ -62,9 +62,10 @@ async def read(stage: Stage) -> Update:
 
 
 async def answer_structure(stage: Stage) -> Update:
-    if structure.request_in(stage.question, (await _material(stage)).outlines) == "size":
+    material = await _material(stage)
+    if structure.request_in(stage.question, material.outlines) == "size":
         stage.notes.append("Header and total rows count as rows.")
-    return await waiting.compute(structure.answer, stage.question, await _material(stage))
+    return await waiting.compute(structure.answer, stage.question, material)
 
 
 async def propose(stage: Stage) -> Update:

@@ -9,8 +9,7 @@ from typing import Any
 from rapidfuzz import fuzz, process
 
 from tablereason.retrieval.embedding import embed
-from tablereason.strategies.grounding.offers.fit import Fit
-from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF, QUARTER, Wording
+from tablereason.strategies.grounding.offers.wording import NUMBER_OF, QUARTER, Wording
 from tablereason.tables.words import stem
 
 MISSPELT, ABBREVIATED, RELATED = 0.85, 0.7, 0.7
@@ -96,11 +95,8 @@ def _meant(
     for pattern, headers in _HEADERS_FOR.items():
         for term in {stem(found[0]) for found in wording.find(pattern)}:
             yield from ((header, term, MISSPELT) for header in headers.split())
-    operations = wording.cue(*CUES) or Fit()
     rest = {
-        term: said
-        for term, said in rest.items()
-        if term not in {*operations.earnings, *wording.names}
+        term: said for term, said in rest.items() if term not in wording.cue_terms | wording.names
     }
     for word in (word for word in labels if word.isalpha() and len(word) > 2):
         for term, said in rest.items():

@@ -31,7 +31,8 @@ def offers(links: Links) -> Iterator[Offer]:
     rows = _likely_rows(links)
     yield from _look_ups(links, rows)
     yield from _years(links)
-    for series in (*along_rows(links, rows[:KEPT_LINES]), *down_columns(links, rows)):
+    row_series = list(along_rows(links, rows[:KEPT_LINES]))
+    for series in (*row_series, *down_columns(links, rows)):
         for members in named_members(links, series.members):
             fit = sum((member.fit for member in members), series.fit)
             yield from gathered(links, fit, members, series.fit)
@@ -39,7 +40,7 @@ def offers(links: Links) -> Iterator[Offer]:
                 yield from calculated(links, fit, *members)
                 yield from compared(links, fit, *members)
         yield from from_one(links, series)
-    for series in along_rows(links, rows[:KEPT_LINES]):
+    for series in row_series:
         yield from across(links, series)
 
 

@@ -9,7 +9,6 @@ from tablereason.question import Question
 from tablereason.strategies.grounding.agreement import is_part_of
 from tablereason.strategies.grounding.material import Material, passage
 from tablereason.strategies.grounding.offers.conditions import bounds
-from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.strategies.grounding.offers.linking import Links
 from tablereason.strategies.grounding.offers.wording import CUES, QUARTER, Wording
 from tablereason.tables.numbers import MONTHS
@@ -45,33 +44,35 @@ def is_absent(question: Question, material: Material, linked: list[Links]) -> bo
     around = set(stems_of(" ".join(titles + prose)))
     missing = wording.spellings.keys() - around.union(*(links.found_terms for links in linked))
     if prose:
-        terms = wording.spellings.keys() - (wording.cue(*CUES) or Fit()).earnings.keys()
+        terms = wording.spellings.keys() - wording.cue_terms
         return bool(terms) and len(terms - missing) <= int(_LEAST_SHARE_PRESENT * (len(terms) - 1))
     if not linked:
         return False
     years = {found[0] for found in wording.find(_YEAR)}
     if years and years <= missing and not any(bounds(wording)) and any(map(_goes_by_year, linked)):
         return not wording.cue("count")
+    # Bounds and months are met by cells that do not spell them.
+    missing -= {term for bound in bounds(wording) for term in bound.fit.explained}
+    missing -= set(map(stem, MONTHS))
     names = set(stems_of(" ".join(_NAME.findall(question.question)))) & missing
-    names -= {term for bound in bounds(wording) for term in bound.fit.explained}
-    names -= {*map(stem, MONTHS), *(t for found in wording.find(QUARTER) for t in found[0].split())}
+    names -= {term for found in wording.find(QUARTER) for term in found[0].split()}
     if any(_is_given_as_a_key(name, links) for name in names - years for links in linked):
         return True
-    if all(links.is_data_file for links in linked) and _lacks_a_key_word(wording, missing, linked):
+    is_data_file = all(links.is_data_file for links in linked)
+    if is_data_file and _lacks_a_key_word(wording, missing, linked):
         return True
     names_no_row = not any(
         links.named_rows.keys() - links.outline.totals or len(links.outline.rows) == 1
         for links in linked
     )
     # A printed table is often all about a name that it does not spell; a data file seldom is.
-    is_data_file = all(links.is_data_file for links in linked)
     return bool(names - years) and names_no_row and (is_data_file or not wording.cue(*CUES))
 
 
 def lacks_focus(linked: list[Links]) -> bool:
     """Whether no table has a word for what is asked, as in "what was the invested capital?"."""
     wording = linked[0].wording
-    focus = {*map(stem, wording.focus)} - {*(wording.cue(*CUES) or Fit()).earnings} - _VAGUE
+    focus = {*map(stem, wording.focus)} - wording.cue_terms - _VAGUE
     found = set().union(*(links.exact_terms | links.header_terms for links in linked))
     return wording.wanted is None and bool(focus) and len(focus & found) < len(focus) / 2
 
@@ -95,8 +96,7 @@ def best_passage(question: Question, material: Material, holding: str = "") -> P
 
 def _lacks_a_key_word(wording: Wording, missing: set[str], linked: list[Links]) -> bool:
     """As in "total profit", "in marketing" or "John Lee", where a data file has no such thing."""
-    missing = missing - {*(wording.cue(*CUES) or Fit()).earnings, *map(stem, MONTHS), "q"}
-    missing -= {term for bound in bounds(wording) for term in bound.fit.explained}
+    missing = missing - wording.cue_terms - {"q"}
     measured = wording.find(r"(?:total|average|mean|sum of|highest|lowest) (?:the )?(\w+)$")
     placed = wording.find(r"(?:in|for|from) (\w+)$")
     if any(stem(found[1]) in missing - _VAGUE for found in measured + placed):

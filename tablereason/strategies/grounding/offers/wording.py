@@ -124,6 +124,11 @@ class Wording:
         return min(f" {self.text} ".find(f" {self.spellings[term]} ") for term in terms)
 
     @cached_property
+    def cue_terms(self) -> set[str]:
+        """The terms that call for some operation."""
+        return set((self.cue(*CUES) or Fit()).earnings)
+
+    @cached_property
     def wanted(self) -> str | None:
         """The kind of answer, by the first word that asks."""
         found = {kind: re.search(pattern, self.text) for kind, pattern in _WANTED.items()}
