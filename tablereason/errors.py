@@ -3,7 +3,10 @@
 A message is one line that names the cause and the remedy.
 """
 
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 
@@ -27,14 +30,33 @@ class SetupError(TableReasonError):
 
 
 class MissingExtraError(SetupError):
-    """A feature needs one of the package's optional extras."""
+    """A feature needs one of the package's optional extras, or another package."""
 
     @classmethod
     def of(cls, feature: str, extra: str) -> "MissingExtraError":
-        return cls(
-            f"{feature} needs the '{extra}' extra. "
-            f"In a clone of tablereason, run: pip install '.[{extra}]'"
-        )
+        """Names the extra's own packages: the clone or wheel that we came from may be gone."""
+        return cls(f"{feature} needs the '{extra}' extra. Run: {_install(*_packages_of(extra))}")
+
+    @classmethod
+    def of_packages(cls, feature: str, *packages: str) -> "MissingExtraError":
+        return cls(f"{feature} needs a package. Run: {_install(*packages)}")
+
+
+def _packages_of(extra: str) -> Iterator[str]:
+    from importlib.metadata import requires
+
+    for line in requires("tablereason") or []:
+        requirement, _, condition = line.partition(";")
+        if f'"{extra}"' in condition:
+            included = re.fullmatch(r"tablereason\[(\w+)\]", requirement)
+            yield from _packages_of(included[1]) if included else [requirement]
+
+
+def _install(*packages: str) -> str:
+    """For this very environment, which need not be the active one. uv makes them without pip."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    start = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return " ".join([start, *(f'"{package}"' for package in packages)])
 
 
 class UnknownModelError(SetupError):

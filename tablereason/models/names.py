@@ -99,8 +99,8 @@ def _chat_model(
     if not find_spec(f"langchain_{provider}"):
         package = f"langchain-{provider.replace('_', '-')}"
         # Before version 4, Google's package ignores our time-out and retries by itself.
-        package = f"'{package}>=4'" if provider == "google_genai" else package
-        raise MissingExtraError(f"{provider} models need a package. Run: pip install {package}")
+        package = f"{package}>=4" if provider == "google_genai" else package
+        raise MissingExtraError.of_packages(f"The provider {provider}", package)
     from langchain.chat_models import init_chat_model
 
     return init_chat_model(name, model_provider=provider, **settings)

@@ -59,5 +59,5 @@ def test_a_run_goes_on_through_ray(questions, out, rows):
 
 def test_a_missing_ray_names_the_extra(questions, model, out, monkeypatch):
     monkeypatch.setattr("tablereason.evaluation.distributed.find_spec", lambda name: None)
-    with pytest.raises(MissingExtraError, match=r"\.\[ray\]"):
+    with pytest.raises(MissingExtraError, match="'ray' extra"):
         run(questions(1), out, ray_workers=1, **model)

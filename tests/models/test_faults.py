@@ -141,7 +141,7 @@ def test_a_wrong_setting_names_its_remedy(table, settings, error, remedy):
 
 def test_a_missing_extra_gives_the_install_command(table, monkeypatch):
     monkeypatch.setattr("tablereason.models.names.find_spec", lambda name: None)
-    with pytest.raises(errors.MissingExtraError, match=r"pip install '\.\[local\]'"):
+    with pytest.raises(errors.MissingExtraError, match="'local' extra.* install .*torch"):
         ask(table, "Who?")
 
 

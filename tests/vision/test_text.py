@@ -53,7 +53,7 @@ def test_missing_paddleocr_names_the_extra(monkeypatch):
     from tablereason.reading.ocr.paddle import Recogniser
 
     monkeypatch.setitem(sys.modules, "paddleocr", None)
-    with pytest.raises(MissingExtraError, match=r"\[paddle\]"):
+    with pytest.raises(MissingExtraError, match="'paddle' extra"):
         Recogniser(1)
 
 
