@@ -1,4 +1,4 @@
-"""To CSV, XLSX and pandas, with every cell still text."""
+"""To CSV, XLSX and pandas."""
 
 import csv
 import re
@@ -7,8 +7,10 @@ from io import StringIO
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any
 
-from tablereason.errors import LimitError, SetupError
-from tablereason.tables.table import Table
+from tablereason.errors import LimitError, MissingExtraError
+from tablereason.tables.excel_numbers import figures_of
+from tablereason.tables.numbers import decimal_mark_of
+from tablereason.tables.table import Cell, Table
 
 if TYPE_CHECKING:
     import pandas
@@ -68,6 +70,18 @@ def _write_sheet(table: Table, sheet: Any) -> None:
         cell.data_type = "s"  # openpyxl would store "=1+1" as a formula and "#N/A" as an error
         return cell
 
+    body = table.to_rows()[table.header_rows :]
+    mark = decimal_mark_of({text for row in body for text in row})
+    figures = [figures_of((row[col] for row in body), mark) for col in range(table.n_cols)]
+
+    def content(cell: Cell) -> Any:
+        figure = cell.row > table.header_rows and figures[cell.col - 1].get(cell.text)
+        if not figure:
+            return as_text(cell.text)
+        number = WriteOnlyCell(sheet)
+        number.value, number.number_format = figure.with_exact(cell.exact)
+        return number
+
     for col, width in _column_widths(table).items():
         sheet.column_dimensions[get_column_letter(col)].width = width
     top = 0
@@ -78,7 +92,7 @@ def _write_sheet(table: Table, sheet: Any) -> None:
     for row, cells in enumerate(table.grid, 1):
         sheet.append(
             [
-                as_text(cell.text) if cell.text and (cell.row, cell.col) == (row, col) else None
+                content(cell) if cell.text and (cell.row, cell.col) == (row, col) else None
                 for col, cell in enumerate(cells, 1)
             ]
         )
@@ -101,7 +115,7 @@ def to_frame(table: Table) -> "pandas.DataFrame":
     try:
         import pandas
     except ImportError:
-        raise SetupError("to_pandas needs pandas. Run: pip install pandas") from None
+        raise MissingExtraError.of_packages("to_pandas", "pandas") from None
 
     rows = table.to_rows()
     header, body = rows[: table.header_rows], rows[table.header_rows :]

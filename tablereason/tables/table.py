@@ -151,7 +151,7 @@ class Table:
         return write_csv(self)
 
     def to_xlsx(self, target: "str | PathLike[str] | IO[bytes]") -> None:
-        """Writes a workbook in which every cell is text."""
+        """Writes a workbook. Figures become numbers that show as written; the rest is text."""
         from tablereason.tables.spreadsheets import write_xlsx
 
         write_xlsx([self], target)

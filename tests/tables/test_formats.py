@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+import re
 from io import BytesIO, StringIO
 
 import openpyxl
@@ -9,8 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_tables import AWKWARD, tables
 
+from tablereason import read_tables
 from tablereason.errors import LimitError
 from tablereason.tables import Cell, Table, parse_html, parse_latex, parse_markdown
+from tablereason.tables.layout import tidy
 from tablereason.tables.spreadsheets import without_formula_guard
 
 PEOPLE = [["Name", "Age"], ["Ann", "31"]]
@@ -131,6 +134,40 @@ def test_formulas_stay_text_and_numbers_stay_bare():
     table.to_xlsx(buffer := BytesIO())
     (row,) = openpyxl.load_workbook(buffer).active.rows
     assert [(cell.value, cell.data_type) for cell in row] == [(text, "s") for text in texts]
+
+
+def exported(*texts):
+    """The cells below a header, as Excel stores them and as it shows them."""
+    Table.from_rows([["2024"], *([text] for text in texts)]).to_xlsx(buffer := BytesIO())
+    header, *values = (cell.value for (cell,) in openpyxl.load_workbook(buffer).active.rows)
+    assert header == "2024"
+    return values, [cell.text for cell in read_tables(buffer.getvalue())[0].cells[1:]]
+
+
+FIGURES = {"12": 12, "1,234.50": 1234.5, "(12)": -12, "$(1,200)": -1200, "−0.50": -0.5, ".5": 0.5}
+FIGURES |= {"+9.1%": 0.091, "(3)%": -0.03, "12 000 €": 12000, "1,23,456": 123456, "7³": 7}
+
+
+def test_figures_become_numbers_that_show_as_written():
+    assert exported(*FIGURES, "n/a") == ([*FIGURES.values(), "n/a"], [*FIGURES, "n/a"])
+    assert exported("1.885,50", "2.100", "7")[0] == [1885.5, 2100, 7]
+
+
+@pytest.mark.parametrize("odd", ["007", "4006381333931", "1.2.3", "0.1234567890123456", "1,5"])
+def test_a_column_is_never_half_numbers(odd):
+    assert exported("12.5", "3.5", odd)[0] == ["12.5", "3.5", odd]
+
+
+@given(st.lists(st.text("0123456789.,-()%$ ", min_size=1).map(tidy).filter(bool), min_size=1))
+def test_any_figure_shows_its_digits(texts):
+    for text, shown in zip(texts, exported(*texts)[1], strict=True):
+        assert re.sub("[.,]", "", shown) == re.sub("[.,]", "", text)
+
+
+def test_a_workbooks_stored_value_survives_an_export():
+    table = Table([Cell(1, 1, "Share"), Cell(2, 1, "12%", exact="12.4")], 2, 1)
+    table.to_xlsx(buffer := BytesIO())
+    assert read_tables(buffer.getvalue())[0].cells == table.cells
 
 
 def test_header_levels():

@@ -26,7 +26,7 @@ def shown_number(text: str, value: float, is_scaled: bool = False) -> str:
     if len(exact.partition(".")[2]) == 3:  # or the point could be taken for a thousands mark
         return shown(text, f"{exact}0")
     if not is_scaled and (match := _ONE_NUMBER.fullmatch(text)):
-        sign = "-" if re.search("[-(]", match[1]) else ""
+        sign = "-" if re.search("[-−–(]", match[1]) else ""
         if float(sign + match[2].replace(",", "")) == float(exact):
             return text
     return shown(text, exact)
