@@ -56,7 +56,7 @@ class TableReasoner(Runnable[Input, Any]):
         small_model: Whether to treat the model as small; by default its name or size tells.
         ocr: The OCR engine, "rapidocr" or "paddleocr".
         password: Opens protected PDFs.
-        encoding: Of text files that are not in UTF-8, UTF-16 or Windows-1252.
+        encoding: Of text files that are not in UTF-8 or UTF-16, such as "cp1252".
     """
 
     def __init__(

@@ -31,7 +31,7 @@ Password = Annotated[
     str | None, typer.Option(envvar="TABLEREASON_PASSWORD", help="For protected PDFs.")
 ]
 Encoding = Annotated[
-    str | None, typer.Option(help="Of text files not in UTF-8, UTF-16 or Windows-1252.")
+    str | None, typer.Option(help="Of text files not in UTF-8 or UTF-16, such as cp1252.")
 ]
 SmallModel = Annotated[
     bool | None,

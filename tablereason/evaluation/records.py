@@ -1,15 +1,16 @@
-"""The records of a JSON, JSONL, CSV or Parquet file, one at a time."""
+"""The records of a JSON, JSONL, CSV, workbook or Parquet file, one at a time."""
 
 import csv
 import json
 import re
 from ast import literal_eval
 from collections.abc import Iterator
+from functools import partial
 from io import StringIO
-from itertools import islice
+from itertools import chain, dropwhile, islice, product
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import Any
 
 import ijson
 
@@ -24,13 +25,13 @@ _LINES_ABOVE_HEADER = 20
 _PARQUET_ROWS = 16
 
 
-def read_records(file: Path) -> Iterator[Record]:
+def read_records(file: Path, encoding: str | None = None) -> Iterator[Record]:
     reader = _READERS.get(file.suffix.lower())
     if not reader:
         raise InputError(f"{file} is not a dataset. Give a file of type {', '.join(_READERS)}.")
     number = 0
     try:
-        for number, record in enumerate(reader(file), 1):
+        for number, record in enumerate(reader(file, encoding), 1):
             problem = f"Record {number} of {file.name} is not a JSON object. Mend or remove it."
             yield record if isinstance(record, dict) else {UNREADABLE: problem}
     except OSError as error:
@@ -64,7 +65,7 @@ def field_name(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
-def _read_json(file: Path) -> Iterator[Any]:
+def _read_json(file: Path, _: str | None) -> Iterator[Any]:
     """One list, or an object on each line, whichever the file is called."""
     with file.open("rb") as start:
         encoding = json.detect_encoding(start.read(4))
@@ -82,44 +83,55 @@ def _read_json(file: Path) -> Iterator[Any]:
                 yield None
 
 
-def _read_csv(file: Path) -> Iterator[Any]:
+def _read_csv(file: Path, encoding: str | None) -> Iterator[Record]:
+    """The separator is the one that shows a header, since questions are full of commas."""
     from tablereason.reading.sheets.text_files import decode
 
-    try:
-        stream = StringIO(decode(file.read_bytes(), str(file)))
-    except InputError:  # its advice is about --encoding, which is for the sources
-        raise UnicodeError from None
-    names, separator = _header(stream, file)
-    for cells in csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True):
-        if any(map(str.strip, cells)) and [*map(field_name, cells)] != names:
-            yield _csv_record(names, cells)
+    text = decode(file.read_bytes(), str(file), encoding)
+    lines = [*islice(StringIO(text), _LINES_ABOVE_HEADER)]
+    for (number, line), separator in product(enumerate(lines), ",;\t|"):
+        split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        if _is_header(next(split([line]), [])):
+            return _below_header(split(islice(StringIO(text), number, None), strict=True), file)
+    raise _no_header(file)
 
 
-def _header(stream: IO[str], file: Path) -> tuple[list[str], str]:
-    """The first line with a column called question beside others, and its separator."""
-    for line in islice(stream, _LINES_ABOVE_HEADER):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [*map(field_name, cells)]
-            named = [*filter(None, names)]
-            if "question" in named and len(named) > 1:
-                if twice := [name for name in named if named.count(name) > 1]:
-                    raise InputError(f"{file} has two columns called {twice[0]}. Rename one.")
-                return names, separator
-    raise InputError(f"{file} has no header with the columns source and question. Add one.")
+def _read_workbook(file: Path, encoding: str | None) -> Iterator[Record]:
+    """Every table that has such a header, on whichever sheet."""
+    from tablereason.reading import read_tables
+
+    tables = (table.to_rows() for table in read_tables(file, encoding=encoding))
+    lists = [rows for table in tables if (rows := [*dropwhile(lambda r: not _is_header(r), table)])]
+    if not lists:
+        raise _no_header(file)
+    return chain.from_iterable(_below_header(iter(rows), file) for rows in lists)
 
 
-def _csv_record(names: list[str], cells: list[str]) -> Record:
-    if any(map(str.strip, cells[len(names) :])):
-        return {UNREADABLE: f"The row {cells} is longer than the header. Quote its separators."}
-    return {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
+def _is_header(cells: list[str]) -> bool:
+    names = {*map(field_name, cells)} - {""}
+    return "question" in names and len(names) > 1
 
 
-def _read_parquet(file: Path) -> Iterator[Any]:
+def _no_header(file: Path) -> InputError:
+    return InputError(f"{file} has no header with the columns source and question. Add one.")
+
+
+def _below_header(rows: Iterator[list[str]], file: Path) -> Iterator[Record]:
+    names = [*map(field_name, next(rows))]
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{file} has two columns called {twice[0]}. Rename one.")
+    for cells in rows:
+        if any(map(str.strip, cells[len(names) :])):
+            yield {UNREADABLE: f"The row {cells} is longer than the header. Quote its separators."}
+        elif any(map(str.strip, cells)) and [*map(field_name, cells)] != names:
+            yield {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
+
+
+def _read_parquet(file: Path, _: str | None) -> Iterator[Any]:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        raise MissingExtraError("Parquet files need a package. Run: pip install pyarrow") from None
+        raise MissingExtraError.of_packages("A Parquet file", "pyarrow") from None
     for batch in ParquetFile(file).iter_batches(_PARQUET_ROWS):
         yield from batch.to_pylist()
 
@@ -127,5 +139,6 @@ def _read_parquet(file: Path) -> Iterator[Any]:
 _READERS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), _read_json),
     **dict.fromkeys((".csv", ".tsv", ".txt"), _read_csv),  # Excel saves "Unicode Text" as .txt
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_workbook),
     ".parquet": _read_parquet,
 }

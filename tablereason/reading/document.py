@@ -21,6 +21,13 @@ Pages = str | int | Iterable[int] | None
 T = TypeVar("T")
 
 
+def codec_name(encoding: str) -> str:
+    try:
+        return codecs.lookup(encoding).name
+    except LookupError:
+        raise SetupError(f"There is no encoding {encoding!r}. Try cp1252, say.") from None
+
+
 @dataclass(frozen=True)
 class Options:
     ocr: str = "rapidocr"
@@ -31,10 +38,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.ocr not in ENGINES:
             raise SetupError(f"There is no OCR engine {self.ocr!r}. Choose {' or '.join(ENGINES)}.")
-        try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError:
-            raise SetupError(f"There is no encoding {self.encoding!r}. Try cp1250, say.") from None
+        codec_name(self.encoding or "utf-8")
 
 
 class Document(ABC):

@@ -39,7 +39,7 @@ def contents(folder):
 
 def test_each_format_gives_sharegpt_samples(tables, cli):
     (tables / "deep").mkdir()
-    (tables / "deep" / "a.CSV").write_text("Town;Size\nKöln;1,5\n", encoding="cp1252")
+    (tables / "deep" / "a.CSV").write_text("Town;Size\nKöln;1,5\n", encoding="utf-16")
     (tables / "b.html").write_text(MERGED.to_html())
     (tables / "c.md").write_text("| x | y |\n|---|---|\n| 1 | 2 |")
     fill_grid([*MERGED.cells, Cell(1, 3, "Sum"), Cell(2, 3, "9")], 2, 3).to_xlsx(tables / "d.xlsx")

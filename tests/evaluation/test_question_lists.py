@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -33,7 +34,7 @@ def as_jsonl(name=str):
 SAVED = {
     "plain.csv": as_csv().encode(),
     "bom.CSV": as_csv().encode("utf-8-sig"),
-    "windows.csv": as_csv(";").encode("cp1252"),
+    "semicolons.csv": as_csv(";").encode(),
     "unicode.txt": as_csv("\t").encode("utf-16"),
     "pipes.csv": as_csv("|").encode(),
     "declared.csv": ("sep=;\r\n" + as_csv(";")).encode(),
@@ -52,6 +53,23 @@ SAVED = {
 def test_every_way_of_saving_gives_the_same_records(tmp_path, name):
     (tmp_path / name).write_bytes(SAVED[name])
     assert list(open_benchmark(tmp_path / name, tmp_path).records()) == RECORDS
+
+
+def test_a_list_in_a_named_code_page(tmp_path, picture, model, out, rows):
+    picture("Zürich.png")
+    (tmp_path / "q.csv").write_bytes(as_csv(";", records=RECORDS[:1]).encode("cp1252"))
+    assert run(tmp_path / "q.csv", out, encoding="cp1252", **model).failed == 0
+    assert rows()[0]["gold"] == "Müller; Co"
+
+
+def test_a_list_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["How to fill this in", "Ask Ann"])
+    sheet = book.create_sheet()
+    for row in (["Our list"], [], ["Source", "Question", "Answer"], *map(dict.values, RECORDS)):
+        sheet.append([*row])
+    book.save(tmp_path / "questions.xlsx")
+    assert list(open_benchmark(tmp_path, tmp_path).records()) == RECORDS
 
 
 @settings(max_examples=30)
@@ -76,7 +94,7 @@ def test_any_question_survives_any_separator(tmp_path_factory, texts, separator)
         ("q.jsonl", '{"source": "é.png", "question": "q"}'.encode("cp1252"), "not in UTF-8"),
         ("q.json", b'[{"source": "a.png", "question": "q"}, {"sou', "damaged"),
         ("q.jsonl", b'{"name": "a"}', "fields source and question"),
-        ("q.csv", bytes(range(256)), "not in UTF-8"),
+        ("q.csv", as_csv().encode("cp1252"), "--encoding cp1252"),
         ("q.docx", b"PK", "not a dataset"),
     ],
 )

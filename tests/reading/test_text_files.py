@@ -29,7 +29,6 @@ def read(tmp_path):
 SAME_TABLE = {
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "Windows-1252": CLEAN.encode("cp1252"),
     "separate accents": CLEAN.replace("ö", "o\u0308"),
     "Windows line ends": CLEAN.replace("\n", "\r\n") + "\x1a",
     "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
@@ -108,20 +107,35 @@ def test_notes_stay_in_the_text_of_the_page():
     assert "Source: own count" in open_document(SAME_TABLE["source line"].encode()).text()
 
 
-def test_a_guessed_encoding_is_named(read, caplog):
-    read(CLEAN)
-    assert not caplog.text
-    read(CLEAN.encode("cp1252"))
-    assert "read as Windows-1252" in caplog.text
+@pytest.mark.parametrize(
+    ("town", "encoding"),
+    [
+        ("Köln", "cp1252"),
+        ("Köln €", "latin1"),
+        ("Köln", "mac_roman"),
+        ("Łódź", "windows-1250"),
+        ("Омск", "cp1251"),
+        ("東京", "shift_jis"),
+    ],
+)
+def test_a_code_page_is_named_and_never_guessed(read, town, encoding):
+    text = f"Town;Orders\nLeeds;12\n{town};13\n"
+    saved = text.encode(encoding.replace("latin1", "cp1252"))
+    with pytest.raises(InputError, match="--encoding cp1252"):
+        read(saved)
+    for content in (saved, text):  # one option serves a mix of files
+        assert read(content, encoding=encoding)[0].grid[2][0].text == town
 
 
-def test_a_named_encoding(read):
-    text = "Город;Сумма\nМосква;12\nКазань;13\n"
-    with pytest.raises(InputError, match="--encoding"):
-        read(text.encode("cp1251"))
-    assert read(text.encode("cp1251"), encoding="windows-1251")[0].grid[1][0].text == "Москва"
+def test_a_page_that_names_its_own_code_page(read):
+    page = '<meta charset="windows-1250"><table><tr><td>Łódź<td>1</table>'
+    for encoding in ("cp1250", "utf-8"):  # converters leave the old name in
+        assert read(page.encode(encoding), "a.htm")[0].to_rows() == [["Łódź", "1"]]
+
+
+def test_an_unknown_encoding(read):
     with pytest.raises(SetupError, match="no encoding"):
-        read(text, encoding="russian")
+        read(CLEAN, encoding="russian")
 
 
 @pytest.mark.parametrize(
@@ -131,7 +145,7 @@ def test_a_named_encoding(read):
         ('Name,Note\nAnn,"cut off', "cut off .* row 2"),
         ("<!DOCTYPE html><h1>Not found</h1>", "web page without a table"),
         ('[{"a": 1, "b": 2}]', "not in a format"),
-        (bytes(range(256)), "not look like text"),
+        (bytes(range(256)), "not text in UTF-8"),
     ],
 )
 def test_a_doubtful_csv_is_refused_with_its_cause(read, content, cause):

@@ -27,11 +27,13 @@ BENCHMARKS: dict[str, type[Benchmark]] = {
 _RECORDS_TO_RECOGNISE = 5
 
 
-def open_benchmark(path: Path, unpack_to: Path) -> Benchmark:
+def open_benchmark(path: Path, unpack_to: Path, encoding: str | None = None) -> Benchmark:
     """The benchmark in this file or folder, known by its records' fields."""
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
-    first_records = cache(lambda file: [*islice(read_records(file), _RECORDS_TO_RECOGNISE)])
+    first_records = cache(
+        lambda file: [*islice(read_records(file, encoding), _RECORDS_TO_RECOGNISE)]
+    )
     for kind in BENCHMARKS.values():
         files = [file for pattern in kind.patterns for file in _matching(path, pattern)]
         files = [
@@ -40,7 +42,7 @@ def open_benchmark(path: Path, unpack_to: Path) -> Benchmark:
             if any(map(kind.recognises, first_records(file)))
         ]
         if files:
-            return kind(files, unpack_to)
+            return kind(files, unpack_to, encoding)
     raise InputError(
         f"{path} holds no questions that we know. Give a JSONL or CSV file with the fields "
         f"source and question, or the files of {', '.join(list(BENCHMARKS)[:-1])}."

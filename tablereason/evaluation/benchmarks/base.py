@@ -33,6 +33,7 @@ class Benchmark(ABC):
     files: list[Path] = field(default_factory=list)
     unpack_to: Path = Path()
     """Where images that lie inside the dataset's files may be written."""
+    encoding: str | None = None
 
     name: ClassVar[str]
     patterns: ClassVar[tuple[str, ...]]
@@ -55,7 +56,7 @@ class Benchmark(ABC):
 
     def records(self) -> Iterator[Record]:
         for file in self.files:
-            yield from read_records(file)
+            yield from read_records(file, self.encoding)
 
     @abstractmethod
     def item(self, record: Record) -> Item: ...

@@ -1,4 +1,4 @@
-"""A user's own JSONL, JSON or CSV file of sources and questions."""
+"""A user's own JSONL, JSON, CSV file or workbook of sources and questions."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _DECIMAL_COMMA = re.compile(
 
 class Custom(Benchmark):
     name = "custom"
-    patterns = ("questions.jsonl", "questions.json", "questions.csv", "questions.tsv")
+    patterns = tuple(f"questions.{kind}" for kind in ("jsonl", "json", "csv", "tsv", "xlsx"))
     is_judged = True
 
     @classmethod

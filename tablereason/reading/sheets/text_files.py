@@ -1,7 +1,5 @@
 """Tells CSV, TSV, HTML, Markdown and LaTeX files apart."""
 
-import codecs
-import logging
 import re
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from tablereason.errors import InputError
+from tablereason.reading.document import codec_name
 from tablereason.reading.sheets.blocks import find_tables, without_padding
 from tablereason.reading.sheets.delimited import find_delimiter, read_rows
 from tablereason.reading.sheets.document import Content, Sheet
@@ -18,15 +17,11 @@ from tablereason.tables import Table, parse_html, parse_latex, parse_markdown
 Parser = Callable[[str], list[Table]]
 
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets and editors save
-_MAX_CHAOS = 0.2  # above it, the letters are those of another code page
 _SAMPLE_CHARACTERS = 50_000
 _CONTROL = re.compile(r"[\0-\x08]")
 _CODE_FENCE = re.compile(r"(?s)\s*```\w*\n(.*)\n```\s*")
 _WEB_PAGE = re.compile(r"(?i)\s*<(?:!doctype|html)")
 _JSON_OR_XML = re.compile(r'\s*(?:\[\s*[\[{]|\{\s*"|<\?xml(?![\s\S]*<html))')
-
-_log = logging.getLogger(__name__)
 
 
 def _parse_markdown_page(text: str) -> list[Table]:
@@ -69,24 +64,28 @@ def _without_notes(tables: list[Table]) -> Content:
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    from charset_normalizer import from_bytes
+    """Unicode, or the code page that the user or the file names.
 
-    allowed = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
-    matches = from_bytes(data, cp_isolation=allowed, threshold=inf, language_threshold=1)
-    # Not `best()`, which may take valid UTF-8 with many symbols for Windows-1252.
+    None is guessed: a few accented names read equally well in several of them.
+    """
+    from charset_normalizer import from_bytes
+    from charset_normalizer.utils import any_specified_encoding
+
+    named = codec_name(encoding or any_specified_encoding(data) or "utf-8")
+    named = "cp1252" if named == "iso8859-1" else named  # as in browsers, or € would be lost
+    allowed = ["utf_8", "utf_16", named]
+    matches = from_bytes(data, cp_isolation=allowed, threshold=inf, preemptive_behaviour=False)
+    # Valid UTF-8 is no accident, and one --encoding serves all the files of a command.
     match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
-    is_guess = match is not None and not encoding and match.encoding == "cp1252"
-    sample = str(match)[:_SAMPLE_CHARACTERS]
-    is_binary = len(_CONTROL.findall(sample)) > len(sample) / 50
-    if match is None or is_binary or (is_guess and match.chaos > _MAX_CHAOS):
+    text = str(match or "")
+    sample = text[:_SAMPLE_CHARACTERS]
+    if not match or len(_CONTROL.findall(sample)) > len(sample) / 50:
         raise InputError(
-            f"{name} is no image, PDF or workbook, and does not look like text in "
-            f"{encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as UTF-8, or name its "
-            "encoding with --encoding."
+            f"{name} is not text in {encoding or 'UTF-8'}, nor an image, PDF or workbook. Save it "
+            "as UTF-8, or name its code page: --encoding cp1252 (Windows in Western Europe and "
+            "the Americas), cp1250 (Central Europe), cp1251 (Cyrillic), mac_roman or another."
         )
-    if is_guess:
-        _log.warning("%s is read as Windows-1252. If letters look wrong, save it as UTF-8.", name)
-    text = str(match).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     return normalize("NFC", text.replace("\0", "").removesuffix("\x1a"))  # DOS's end mark
 
 
