@@ -18,7 +18,7 @@ from tablereason.evaluation.folder import RunFolder
 from tablereason.evaluation.plan import Job, Plan, Selection
 from tablereason.evaluation.records import as_list
 from tablereason.evaluation.runner import PathLike, resume
-from tablereason.evaluation.settings import Setup
+from tablereason.evaluation.settings import Setup, prompt_digests
 from tablereason.evaluation.worker import Worker, for_each, wait_for
 from tablereason.models import Caller, Meter
 from tablereason.models.caller import Parts
@@ -55,12 +55,14 @@ def estimate(
 ) -> Estimate:
     """Takes the arguments of `run`. Sends nothing, and leaves `out` as it is."""
     with TemporaryDirectory() as scratch:
-        setup = Setup(open_benchmark(Path(dataset), Path(scratch)), arguments, gold_pages)
+        benchmark = open_benchmark(Path(dataset), Path(scratch), arguments.get("encoding"))
+        setup = Setup(benchmark, arguments, gold_pages)
         reasoner = setup.reasoner(needs_key=False)
         with closing(Plan(setup.benchmark, Selection(tasks, datasets, limit, seed))) as plan:
             if out:
-                RunFolder(out).check(setup.settings(reasoner), setup.benchmark.folder)
-                resume(RunFolder(out), plan)
+                folder, settings = RunFolder(out), setup.settings(reasoner)
+                folder.check(settings, prompt_digests(reasoner), setup.benchmark.folder)
+                resume(folder, plan)
             counts = Counter(job.item.dataset for job in plan.pending())
             usable = sum(map(_is_usable, plan.pending()))
             drawn = set(Random(0).sample(range(usable), min(usable, REHEARSED_ITEMS)))

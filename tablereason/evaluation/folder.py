@@ -56,8 +56,8 @@ class RunFolder:
         with held:
             yield
 
-    def check(self, settings: dict[str, Any], dataset: Path) -> None:
-        """Refuses to add to answers that other settings or another folder's files gave."""
+    def check(self, settings: dict[str, Any], prompts: dict[str, str], dataset: Path) -> None:
+        """Refuses to add to answers that other settings, prompts or another folder's files gave."""
         has_answers = not all(row["error"] for row in self.rows())
         # A run.json without answers is read too, since it may be another program's.
         manifest = self.manifest() if has_answers or self._manifest.exists() else {}
@@ -65,6 +65,7 @@ class RunFolder:
             return
         earlier = manifest["settings"]
         changes = [f"{n} was {earlier.get(n)}" for n in settings if settings[n] != earlier.get(n)]
+        changes += self._changed_prompts(prompts)
         before = Path(manifest["dataset"])
         if before.exists() and not before.samefile(dataset):
             changes.append(f"the dataset was in {before}")  # if it is gone, it has been moved
@@ -73,6 +74,15 @@ class RunFolder:
                 f"{self.path} holds a run with other settings ({'; '.join(changes)}). "
                 "Use the same ones to resume it, or another --out."
             )
+
+    def _changed_prompts(self, prompts: dict[str, str]) -> list[str]:
+        used: set[tuple[str, str]] = set()
+        for row in self.rows():
+            if not row["error"]:
+                if "prompts" not in row["item"]:
+                    return ["an earlier version made it, with its own prompts"]
+                used.update(row["item"]["prompts"].items())
+        return [f"the prompt {name} was different" for name, _ in sorted(used - prompts.items())]
 
     def begin(self, manifest: dict[str, Any], keep: Callable[[Record], bool]) -> None:
         """Drops a torn last line and the rows that are not to be kept."""

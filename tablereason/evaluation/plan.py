@@ -1,14 +1,16 @@
 """Which items a run asks, and in what order. It lies on disk, so that memory stays flat."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
+from functools import lru_cache
+from hashlib import file_digest, sha256
 
 from tablereason.errors import InputError, SetupError
 from tablereason.evaluation.benchmarks import Benchmark, Item
-from tablereason.evaluation.records import UNREADABLE, Record
+from tablereason.evaluation.records import UNREADABLE, Record, as_list
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Job:
     item: Item
     problem: str | None = None
     """Why the record cannot be asked."""
+
+    def content(self) -> str | None:
+        """Identifies what its files hold now; None if one cannot be read."""
+        try:
+            files = [(file, os.stat(file)) for file in as_list(self.item.source)]
+            return digest([_file_digest(file, s.st_size, s.st_mtime_ns) for file, s in files])
+        except (OSError, ValueError):
+            return None
 
     def dumps(self) -> str:
         return json.dumps([self.key, self.record, vars(self.item), self.problem], default=str)
@@ -66,9 +76,11 @@ class Plan:
     def close(self) -> None:
         self._db.close()
 
-    def mark_done(self, key: str) -> bool:
-        """False if the plan has no such item."""
-        return self._db.execute("UPDATE jobs SET done = 1 WHERE key = ?", (key,)).rowcount > 0
+    def mark_done(self, key: str) -> Job | None:
+        """None if the plan has no such item."""
+        self._db.execute("UPDATE jobs SET done = 1 WHERE key = ?", (key,))
+        found = self._db.execute("SELECT job FROM jobs WHERE key = ?", (key,)).fetchone()
+        return found and Job.loads(found[0])
 
     def is_done(self, key: str) -> bool:
         return bool(
@@ -86,13 +98,13 @@ class Plan:
             yield from (Job.loads(job) for (job,) in self._db.execute(jobs, source))
 
     def _add(self, record: Record, item: Item, problem: str | None, seed: int | None) -> None:
-        digest = _digest(record)
-        twins = self._db.execute("SELECT count(*) FROM jobs WHERE digest = ?", (digest,))
-        key = f"{digest}-{twins.fetchone()[0] + 1}"
-        draw = "" if seed is None else _digest([seed, key])
+        content = digest(record)
+        twins = self._db.execute("SELECT count(*) FROM jobs WHERE digest = ?", (content,))
+        key = f"{content}-{twins.fetchone()[0] + 1}"
+        draw = "" if seed is None else digest([seed, key])
         self._db.execute(
             "INSERT INTO jobs (key, digest, source, draw, job) VALUES (?, ?, ?, ?, ?)",
-            (key, digest, _digest(item.source), draw, Job(key, record, item, problem).dumps()),
+            (key, content, digest(item.source), draw, Job(key, record, item, problem).dumps()),
         )
 
 
@@ -128,9 +140,16 @@ def _item(benchmark: Benchmark, record: Record) -> tuple[Item, str | None]:
     return Item(UNREADABLE, "", {}), problem
 
 
+@lru_cache(maxsize=1024)
+def _file_digest(file: str, size: int, modified: int) -> str:
+    """Size and time are arguments so that a file that changes is read again."""
+    with open(file, "rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()
+
+
 def _lower(names: Sequence[str] | set[str]) -> set[str]:
     return {name.lower() for name in names}
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]

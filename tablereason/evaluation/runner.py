@@ -13,7 +13,7 @@ from tablereason.evaluation.benchmarks import open_benchmark
 from tablereason.evaluation.folder import RunFolder, appending
 from tablereason.evaluation.plan import Job, Plan, Selection
 from tablereason.evaluation.records import Record
-from tablereason.evaluation.settings import Setup, default_concurrency
+from tablereason.evaluation.settings import Setup, default_concurrency, prompt_digests
 from tablereason.evaluation.worker import Worker, for_each, wait_for
 
 PathLike = str | os.PathLike[str]
@@ -71,13 +71,14 @@ def run(
     batch = batch or bool(batch_results)
     if (batch and ray_workers) or any(n is not None and n < 1 for n in (concurrency, ray_workers)):
         raise SetupError("Concurrency and Ray workers start at 1, and a batch cannot use Ray.")
-    benchmark = open_benchmark(Path(dataset), folder.path.absolute() / "images")
+    images = folder.path.absolute() / "images"
+    benchmark = open_benchmark(Path(dataset), images, arguments.get("encoding"))
     setup = Setup(benchmark, arguments, gold_pages)
     reasoner = setup.reasoner(needs_key=not batch)
     settings, lanes = setup.settings(reasoner), concurrency or default_concurrency(reasoner)
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
-        folder.check(settings, benchmark.folder)
+        folder.check(settings, prompt_digests(reasoner), benchmark.folder)
         plan = stack.enter_context(closing(Plan(benchmark, selection)))
         # Within a series of batch rounds failures stay, or the series would never end.
         progress = resume(folder, plan, retry=not batch_results)
@@ -121,7 +122,12 @@ def resume(folder: RunFolder, plan: Plan, retry: bool = True) -> Progress:
     for row in folder.rows():
         if row["error"] and retry:
             continue
-        if plan.mark_done(row["item"]["key"]):
+        if job := plan.mark_done(row["item"]["key"]):
+            if not row["error"] and job.content() not in (None, row["item"]["content"]):
+                raise SetupError(
+                    f"{job.item.source} has changed since {folder.path} got its answers. "
+                    "Put the earlier file back, or use another --out."
+                )
             progress.count(row)
         elif not row["error"]:
             raise SetupError(

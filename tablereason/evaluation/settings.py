@@ -1,12 +1,11 @@
 """What a run is asked to do, apart from which items."""
 
-import json
 from dataclasses import dataclass
-from hashlib import sha256
 from importlib import import_module
 from typing import Any
 
 from tablereason.evaluation.benchmarks import Benchmark
+from tablereason.evaluation.plan import digest
 from tablereason.models import connect
 from tablereason.models.names import DEFAULT_TIMEOUT
 from tablereason.models.providers import LocalEndpoint
@@ -36,18 +35,20 @@ class Setup:
         return TableReasoner(endpoint, **arguments)
 
     def settings(self, reasoner: TableReasoner) -> dict[str, Any]:
-        """All that changes an answer. The server's address may change, and may hold a password."""
+        """All that changes an answer, except the prompts: each row names those that it needed.
+
+        The server's address is left out, since it may change and may hold a password.
+        """
         caller, endpoint = reasoner.caller, reasoner.caller.endpoint
         strategy = import_module(f"tablereason.strategies.{reasoner.strategy}")
         options = strategy.Options(**self.arguments.get("options") or {})
         return {
             "benchmark": self.benchmark.name,
             "model": endpoint.name,
-            "weights": _digest(endpoint.identity) if is_embedded(reasoner) else None,
+            "weights": digest(endpoint.identity) if is_embedded(reasoner) else None,
             "small_model": endpoint.is_small,
             "strategy": reasoner.strategy,
             "options": options.model_dump(mode="json"),
-            "prompts": _digest(caller.prompts.templates),
             "max_tokens": caller.max_tokens,
             "top_pages": reasoner.top_pages,
             "ocr": self.arguments.get("ocr", "rapidocr"),
@@ -65,5 +66,5 @@ def default_concurrency(reasoner: TableReasoner) -> int:
     return 1 if is_embedded(reasoner) else SERVER_CONCURRENCY
 
 
-def _digest(value: object) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+def prompt_digests(reasoner: TableReasoner) -> dict[str, str]:
+    return {name: digest(text) for name, text in reasoner.caller.prompts.templates.items()}

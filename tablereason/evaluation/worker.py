@@ -12,6 +12,7 @@ from tablereason.errors import InputError, SetupError, TableReasonError, Transie
 from tablereason.evaluation.benchmarks import Benchmark
 from tablereason.evaluation.plan import Job
 from tablereason.evaluation.records import Record
+from tablereason.evaluation.settings import prompt_digests
 from tablereason.reasoner import TableReasoner
 
 T = TypeVar("T")
@@ -24,11 +25,12 @@ _OWN_FIELDS = {*Answer.model_fields, "prediction", "error", "item"}
 class Worker:
     def __init__(self, benchmark: Benchmark, reasoner: TableReasoner, gold_pages: bool) -> None:
         self.benchmark, self.reasoner, self.gold_pages = benchmark, reasoner, gold_pages
-        self._outages = 0
+        self._outages, self._prompts = 0, prompt_digests(reasoner)
 
     async def row(self, job: Job) -> Record | None:
         """Raises only what would make every other job fail too. None leaves the job pending."""
         started, prediction, problem = time.perf_counter(), "", None
+        content = await asyncio.to_thread(job.content)
         try:
             answer = await self._answer(job)
             prediction = self.benchmark.prediction(job.item, answer)
@@ -42,12 +44,15 @@ class Worker:
         except Exception as error:  # a fault of ours in one item must not end a day's run
             answer, problem = Answer(answer=[]), f"Unexpected {type(error).__name__}: {error}"
         seconds = round(time.perf_counter() - started, 3)
+        used = self.reasoner.caller.prompts.used
+        prompts = {name: digest for name, digest in self._prompts.items() if name in used}
+        made = {"content": content, "prompts": prompts, "seconds": seconds}
         return {
             **{_renamed(name, job.record): value for name, value in job.record.items()},
             **answer.model_dump(mode="json"),
             "prediction": prediction,
             "error": problem,
-            "item": {"key": job.key, **vars(job.item), "seconds": seconds},
+            "item": {"key": job.key, **vars(job.item), **made},
         }
 
     async def _answer(self, job: Job) -> Answer:

@@ -25,8 +25,10 @@ class Prompts:
                 f"The prompts are {', '.join(sorted(self.templates))}."
             )
         self.templates |= replacements or {}
+        self.used: set[str] = set()
+        """Those that have been rendered or included so far."""
         self._environment = jinja2.Environment(
-            loader=jinja2.DictLoader(self.templates),
+            loader=jinja2.FunctionLoader(self._load),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -40,6 +42,10 @@ class Prompts:
                 f"The prompt {name!r} is faulty: {error}. "
                 f"Its variables are {', '.join(sorted(variables))}."
             ) from None
+
+    def _load(self, name: str) -> str | None:
+        self.used.add(name)
+        return self.templates.get(name)
 
 
 def _read_folder(folder: Path) -> dict[str, str]:

@@ -135,7 +135,9 @@ def test_a_killed_run_resumes(questions, server, model, model_options, out, rows
         ({"model": "vllm:other"}, "model was m"),
         ({"strategy": "cot"}, "strategy was direct"),
         ({"top_pages": 2}, "top_pages was 4"),
-        ({"prompts": {"direct": "{{ question }}"}}, "prompts was"),
+        ({"prompts": {"direct": "{{ question }}"}}, "the prompt direct was"),
+        ({"prompts": {"task": "{{ question }}"}}, "the prompt task was"),
+        ({"prompts": {"reply_format": "JSON!"}}, "the prompt reply_format was"),
         ({"limit": 1}, "not among those chosen"),
     ],
 )
@@ -145,6 +147,33 @@ def test_other_settings_are_refused(questions, model, out, rows, change, named):
     with pytest.raises(SetupError, match=named):
         run(questions(2), out, **model | change)
     assert rows() == before
+
+
+def test_a_prompt_that_no_answer_needed_may_change(questions, model, out):
+    run(questions(2), out, limit=1, **model)
+    unused = dict.fromkeys(["align_size", "judge_case", "cot", "repair"], "Another wording.")
+    progress = run(questions(2), out, prompts=unused, **model)
+    assert (progress.earlier, progress.done) == (1, 2)
+
+
+def test_rows_that_name_no_prompts_are_scored_but_not_added_to(questions, model, out, rows):
+    run(questions(1), out, **model)
+    (row,) = rows()
+    del row["item"]["prompts"]
+    (out / "predictions.jsonl").write_text(json.dumps(row) + "\n")
+    assert score(out).items == 1
+    with pytest.raises(SetupError, match="an earlier version made it"):
+        run(questions(2), out, **model)
+
+
+def test_a_changed_file_is_refused_but_not_one_saved_again(questions, picture, model, out):
+    file = questions(1)
+    run(file, out, **model)
+    picture(shade=0)
+    with pytest.raises(SetupError, match=r"table\.png has changed"):
+        run(file, out, **model)
+    picture()
+    assert run(file, out, **model).earlier == 1
 
 
 def test_a_moved_dataset_resumes_and_a_second_one_does_not(picture, write, model, out, tmp_path):
