@@ -99,7 +99,7 @@ def upright_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I;16"):  # `convert` would clip these to white
         image = image.convert("I").point(lambda value: value / 256)
     if not image.has_transparency_data:
-        return image.convert("RGB")
+        return image if image.mode == "RGB" else image.convert("RGB")  # which would copy it
     image = image.convert("RGBA")
     backdrop = Image.new("RGBA", image.size, _contrasting_colour(image))
     return Image.alpha_composite(backdrop, image).convert("RGB")

@@ -1,5 +1,6 @@
 """The images that a call starts with."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Condition
 
@@ -10,6 +11,8 @@ from tablereason.models.images import EncodedImage, ImageLimits, encode
 from tablereason.reading import Document
 
 _CACHE_BYTES = 48_000_000
+# The allocator keeps for each thread as much memory as its largest picture took, so few may decode.
+_PIXEL_THREADS = ThreadPoolExecutor(2, thread_name_prefix="tablereason-pixels")
 
 
 def _size(images: list[EncodedImage]) -> int:
@@ -27,7 +30,7 @@ def page_images(document: Document, page: int, limits: ImageLimits) -> list[Enco
             f"{document.name} is too large to show as a picture, and a part of it could give a "
             "wrong answer. Use the grounded strategy, which queries all rows."
         )
-    return encode(document.image(page), limits)
+    return _PIXEL_THREADS.submit(lambda: encode(document.image(page), limits)).result()
 
 
 def with_table_text(document: Document, page: int, limits: ImageLimits) -> list[EncodedImage]:
