@@ -51,7 +51,9 @@ async def explore(options: Options, stage: Stage) -> Update:
 async def extract(reply_type: type[Reply], options: Options, stage: Stage) -> Update:
     plan = stage.state.get("plan")
     reply = await stage.ask("gls_extract", reply_type, STAGE_TOKENS, options=options, plan=plan)
-    return reply.model_dump()
+    update = reply.model_dump()
+    cells = {tuple(cell.values()): cell for cell in update["sub_table"]}  # models repeat them
+    return update | {"sub_table": [*cells.values()]}
 
 
 async def reason(options: Options, stage: Stage) -> Update:

@@ -21,6 +21,16 @@ def test_gls_makes_three_calls_that_start_with_the_same_image(served, server, ta
     assert (answer.answer, answer.support, answer.evidence[0].row) == (["878"], "cells", 3)
 
 
+def test_gls_stages_share_the_question_and_pass_on_no_repeats(served, server, table):
+    plan = PLAN | {"target_rows": ["Northgate"] * 3}
+    cells = CELLS | {"sub_table": CELLS["sub_table"] * 3}
+    server.script = [completion(plan), completion(cells)]
+    answer = served("gls").invoke({"source": table, "question": "Who?"})
+    _, extraction, reasoning = prompts = [*map(text_of, server.requests)]
+    assert all(prompt.startswith("Question: Who?\n") for prompt in prompts)
+    assert extraction.count("Northgate") == reasoning.count("878") == len(answer.evidence) == 1
+
+
 @pytest.mark.parametrize(
     ("options", "fields"),
     [
