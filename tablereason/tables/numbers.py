@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
@@ -14,7 +15,15 @@ _MONEY_SCALES = {"m": 6, "b": 9}  # but 3 m and 3 B are metres and bytes
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 _BLANK = re.compile(r"(?i)[$€£¥\s]*(|[-–—−.…x?]+|n/?\.?a\.?|nan|null|none|nil)\s*%?")
-_PLAIN = re.compile(r"-?\d{1,15}")
+# What most cells look like, by decimal mark; this is ten times as fast as the whole grammar.
+_COMMON = {
+    mark: re.compile(
+        rf"(-?)([$€£]?)(\d{{1,15}}|[1-9]\d{{0,2}}(?:[{group}]\d{{3}}){{1,4}})"
+        rf"(?:[{mark}](\d{{1,20}}))?(?: ?([%€]))?"
+    )
+    for mark, group in (".,", ",.")
+}
+_SHAPE = str.maketrans("23456789", "11111111")
 _FOOTNOTE = re.compile(r"(?<=.)(\s*([*†‡§¹²³⁰⁴-⁹ᵃ-ᵟ]+|\[\w{1,6}\]|\([^()]*\)|±\s*[\d.,]+%?))$")
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|RMB|INR|SEK|NOK|DKK|Rs\.?)"
 _NUMBER = re.compile(
@@ -33,7 +42,6 @@ _SPAN_PART = (
     r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\b"
 )
 _SPAN = re.compile(rf"(?i)(?:{_SPAN_PART}\s*){{2,4}}")
-_TIME_UNIT = re.compile(r"(?i)(days?|h|hours?|hrs?|min(ute)?s?|s|sec(ond)?s?)\.?")
 
 MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_name) if name}
 MONTHS |= {name[:3]: n for name, n in MONTHS.items()} | {"sept": 9}
@@ -53,12 +61,6 @@ class Number(NamedTuple):
     unit: str = ""
     """As written, such as "$", "%" or "kg"; "seconds" for a duration of several parts."""
 
-    def in_seconds(self) -> "Number":
-        """Itself, unless its unit is one of time."""
-        if not _TIME_UNIT.fullmatch(self.unit):
-            return self
-        return Number(self.value * _SECONDS[self.unit[0].lower()], "seconds")
-
 
 def is_blank(text: str) -> bool:
     """Whether the cell says that it has no value."""
@@ -67,8 +69,10 @@ def is_blank(text: str) -> bool:
 
 def parse_number(text: str, decimal_mark: str = ".") -> Number | None:
     """`decimal_mark` settles only what could be read both ways, such as 1,234."""
-    if _PLAIN.fullmatch(text):
-        return Number(float(text))
+    if found := _COMMON[decimal_mark].fullmatch(text):
+        sign, currency, whole, fraction, unit = found.groups("")
+        whole = whole.replace(",", "").replace(".", "")
+        return Number(float(f"{sign}{whole}.{fraction}"), currency or unit)
     text = re.sub("[−–‒—]", "-", " ".join(text.split()))
     return _read(text, decimal_mark) or _read(_without_footnotes(text), decimal_mark)
 
@@ -82,11 +86,11 @@ def first_number(text: str) -> Number | None:
 def decimal_mark_of(texts: Iterable[str]) -> str | None:
     """The mark that these cells prove, if they prove one."""
     votes = {".": 0, ",": 0}
-    for text in texts:
+    for text, count in Counter("\n".join(texts).translate(_SHAPE).split("\n")).items():
         if ("." in text or "," in text) and (found := _NUMBER.fullmatch(text)):
             possible = [mark for mark in votes if _GROUPED[mark].fullmatch(found["digits"])]
             if len(possible) == 1:
-                votes[possible[0]] += 1
+                votes[possible[0]] += count
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 

@@ -29,6 +29,9 @@ class Outline:
         self.headings: list[int] = []
         """The rows that only name the section below them, or hold a note."""
         self._sort_rows()
+        self.cols = range(1, table.n_cols + 1)
+        body = [table.grid[row - 1] for row in self.rows]
+        self._cells = [[row[col - 1] for row in body] for col in self.cols]
         sample = (cell.text for row in self.rows[:_SAMPLE_ROWS] for cell in table.grid[row - 1])
         mark = decimal_mark_of(sample)
         self.columns: list[Column] = [
@@ -57,7 +60,7 @@ class Outline:
 
         found = find_totals(
             [labels_of(row) for row in self.rows],
-            [[self.value(row, c.col) for row in self.rows] for c in amounts],
+            [self.values(column.col) for column in amounts],
         )
         return {self.rows[index]: is_proven for index, is_proven in found.items()}
 
@@ -109,6 +112,25 @@ class Outline:
         cell = self.table.grid[row - 1][col - 1] if column.kind == "number" else self.cell(row, col)
         return column.value(cell.text if column.kind == "text" else cell.exact or cell.text)
 
+    def texts(self, col: int) -> list[str]:
+        """`text` for each of `rows`."""
+        if col == 1 and self.carried:
+            return [self.text(row, col) for row in self.rows]
+        return [cell.text for cell in self._cells[col - 1]]
+
+    def values(self, col: int) -> list[Value]:
+        """`value` for each of `rows`."""
+        column = self.columns[col - 1]
+        if column.kind == "number":
+            return [column.values.get(cell.exact or cell.text) for cell in self._cells[col - 1]]
+        if column.kind == "text":
+            return [text or None for text in self.texts(col)]
+        return [self.value(row, col) for row in self.rows]
+
+    def has_merged_numbers(self, col: int) -> bool:
+        is_numbers = self.columns[col - 1].kind == "number"
+        return is_numbers and any(cell.row_span > 1 for cell in self._cells[col - 1])
+
     def section(self, row: int) -> str:
         above = bisect_left(self.headings, row)
         if not above or row > self._section_ends.get(heading := self.headings[above - 1], row):
@@ -135,18 +157,15 @@ class Outline:
         return " / ".join(dict.fromkeys(filter(None, parts)))
 
     def holds_years(self, column: Column) -> bool:
-        texts = [text for text, value in column.values.items() if value is not None]
-        return column.kind == "number" and all(
-            _YEAR.match(t) and not t[4:5].isdigit() for t in texts
-        )
+        years = (_YEAR.match(text) and not text[4:5].isdigit() for text in column.values)
+        return column.kind == "number" and all(years)
 
     def _heading_text(self, row: int) -> str:
         return next(cell.text for cell in self.table.grid[row - 1] if cell.text)
 
     def _own_texts(self, col: int) -> list[str]:
         """Without cells that only reach in from the left, such as a total's label."""
-        cells = (self.table.grid[row - 1][col - 1] for row in self.rows)
-        return [cell.exact or cell.text for cell in cells if cell.col == col]
+        return [cell.exact or cell.text for cell in self._cells[col - 1] if cell.col == col]
 
     def _sort_rows(self) -> None:
         grid, width = self.table.grid, self.table.n_cols
@@ -155,10 +174,10 @@ class Outline:
         is_statement = self.table.bbox is not None and _holds_figures(grid[self.header_rows :])
         for number, row in enumerate(grid[self.header_rows :], self.header_rows + 1):
             texts = [cell.text for cell in row]
-            filled = {id(cell): cell for cell in row if cell.text}
+            filled = [cell for cell in row if cell.text]
             if not filled or (width > 1 and texts in header):
                 continue
-            only = next(iter(filled.values())) if len(filled) == 1 and width > 1 else None
+            only = filled[0] if filled[0] is filled[-1] and width > 1 else None
             if only and (only.col_span > 1 or only.text.endswith(":") or is_statement):
                 self.headings.append(number)
             else:

@@ -15,7 +15,6 @@ from tablereason.tables.outline import Outline
 from tablereason.tables.query_math import AGGREGATES, FUNCTIONS, QueryError, SumOnce
 from tablereason.tables.query_rewrite import (
     Address,
-    has_merged_numbers,
     parse_address,
     parse_query,
     source_of,
@@ -27,7 +26,7 @@ MAX_MEMORY_BYTES = 400_000_000
 MAX_RESULT_VALUES = 2_000
 MAX_EVIDENCE_CELLS = 200
 _MAX_VALUE_BYTES = 500_000
-_CHECK_EVERY_INSTRUCTIONS = 1_000
+_CHECK_EVERY_INSTRUCTIONS = 5_000
 _READING = {
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
@@ -62,7 +61,7 @@ def run_query(query: str, outlines: Sequence[Outline]) -> QueryResult:
         if table := _only_table(tree):
             cols = [col for place, col in used if place == table]
             cols = cols or outlines[table - 1].label_columns[:1]
-            rows = database.fetch(to_safe_sql(_rows_behind(tree), outlines))
+            rows = database.fetch(to_safe_sql(_rows_behind(tree), outlines))[:MAX_EVIDENCE_CELLS]
             cells += [Address(table, row, col) for (row,) in rows for col in cols]
     doubts = [doubt for column in used.values() for doubt in column.doubts]
     for place in {place for place, _ in used} if tree.find(exp.AggFunc) else ():
@@ -167,18 +166,20 @@ class _Database:
             raise self._failure or QueryError(str(error)) from None
 
     def _load(self, name: str, outline: Outline, columns: list[Any], totals: set[int]) -> None:
-        rows = [row for row in outline.rows if row not in outline.totals or row in totals]
+        rows = outline.rows
         fields = {"row INTEGER": rows, "section TEXT COLLATE folded": map(outline.section, rows)}
         for column in columns:
-            kind = "NUMERIC" if column.kind == "number" else "TEXT COLLATE folded"
-            texts = [outline.text(row, column.col) for row in rows]
-            fields[f"c{column.col} {kind}"] = [outline.value(row, column.col) for row in rows]
-            fields[f"text{column.col} TEXT COLLATE folded"] = texts
-            if has_merged_numbers(outline, column):
-                fields[f"top{column.col} INTEGER"] = [outline.cell(r, column.col).row for r in rows]
+            col, texts = column.col, outline.texts(column.col)
+            # SQLite's own collation is many times faster, but knows only ASCII.
+            text = f"TEXT COLLATE {'nocase' if ''.join(texts).isascii() else 'folded'}"
+            fields[f"c{col} {'NUMERIC' if column.kind == 'number' else text}"] = outline.values(col)
+            fields[f"text{col} {text}"] = texts
+            if outline.has_merged_numbers(col):
+                fields[f"top{col} INTEGER"] = [outline.cell(row, col).row for row in rows]
         self._connection.execute(f"CREATE TABLE {name} ({', '.join(fields)})")
         insert = f"INSERT INTO {name} VALUES ({', '.join('?' * len(fields))})"
-        self._connection.executemany(insert, zip(*fields.values(), strict=True))
+        left_out, records = outline.totals.keys() - totals, zip(*fields.values(), strict=True)
+        self._connection.executemany(insert, (r for r in records if r[0] not in left_out))
 
     def _keeping_error(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """SQLite passes on only that a function failed, not why."""

@@ -82,11 +82,6 @@ def source_of(node: Any, outlines: Sequence[Outline]) -> tuple[int, Column] | No
     return None
 
 
-def has_merged_numbers(outline: Outline, column: Column) -> bool:
-    cells = (outline.cell(row, column.col) for row in outline.rows)
-    return column.kind == "number" and any(cell.row_span > 1 for cell in cells)
-
-
 def to_safe_sql(tree: exp.Query, outlines: Sequence[Outline]) -> str:
     tree = tree.copy()
     for column in list(tree.find_all(exp.Column)):
@@ -145,7 +140,10 @@ def _make_strict(node: Any, outlines: Sequence[Outline]) -> None:
         _as_number(node.this, "number")
     elif isinstance(node, _NEEDS_NUMBER):
         is_distinct = isinstance(node.this, exp.Distinct)
-        _as_number(node.this.expressions[0] if is_distinct else node.this)
+        argument = node.this.expressions[0] if is_distinct else node.this
+        source = source_of(argument, outlines)
+        if not source or source[1].kind != "number":
+            _as_number(argument)
     elif isinstance(node, exp.Anonymous) and node.name.lower() == "total" and node.expressions:
         _as_number(node.expressions[0])
     elif isinstance(node, exp.Ordered):
@@ -156,7 +154,7 @@ def _make_strict(node: Any, outlines: Sequence[Outline]) -> None:
 
 def _top_of_merged(node: exp.Sum, outlines: Sequence[Outline]) -> exp.Column | None:
     source = None if isinstance(node.parent, exp.Window) else source_of(node.this, outlines)
-    if source and has_merged_numbers(outlines[source[0] - 1], source[1]):
+    if source and outlines[source[0] - 1].has_merged_numbers(source[1].col):
         return exp.column(f"top{source[1].col}", node.this.table or None)
     return None
 

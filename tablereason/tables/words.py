@@ -6,7 +6,9 @@ from functools import lru_cache
 
 import snowballstemmer
 
-_WORD = re.compile(r"(\d+(?:[.,]\d+)*)(?:st|nd|rd|th)?|([^\W\d_]+|[%#])")
+_LETTERS = re.compile(r"[^\W\d_]+|[%#]")
+_WORD = re.compile(rf"(\d+(?:[.,]\d+)*)(?:st|nd|rd|th)?|({_LETTERS.pattern})")
+_DROPPED = re.compile(r"[\u0300-\u036f]|(?<=\w)['’]s\b")
 _SIGNS = {"%": "percent", "percentage": "percent", "pct": "percent", "#": "number"}
 _IRREGULAR = {"won": "win", "winner": "win", "lost": "loss", "lose": "loss", "born": "birth"}
 _IRREGULAR |= {"sold": "sale", "paid": "pay", "grew": "grow", "growth": "grow", "drawn": "draw"}
@@ -14,9 +16,19 @@ _IRREGULAR |= {"women": "female", "men": "male", "woman": "female", "man": "male
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, without accents, possessive endings or thousands marks."""
-    text = re.sub(r"[\u0300-\u036f]|(?<=\w)['’]s\b", "", unicodedata.normalize("NFKD", text))
-    return [number.replace(",", "") or word for number, word in _WORD.findall(text.casefold())]
+    """Folded, and without thousands marks."""
+    return [number.replace(",", "") or word for number, word in _WORD.findall(folded(text))]
+
+
+def letter_words_in(folded_text: str) -> set[str]:
+    return set(_LETTERS.findall(folded_text))
+
+
+def folded(text: str) -> str:
+    """In lower case, without accents or possessive endings."""
+    if text.isascii() and "'" not in text:
+        return text.lower()
+    return _DROPPED.sub("", unicodedata.normalize("NFKD", text)).casefold()
 
 
 @lru_cache(maxsize=50_000)

@@ -78,6 +78,14 @@ def test_no_text_breaks_the_parsers(text):
     assert (number is None and day is None) or any(map(str.isdigit, text))
 
 
+@given(
+    st.from_regex(r"-?[$€]?[0-9]{1,4}([.,][0-9]{1,4}){0,3}( ?[%€])?", fullmatch=True),
+    st.sampled_from(".,"),
+)
+def test_the_quick_reading_agrees_with_the_whole_grammar(text, mark):
+    assert parse_number(text, mark) == parse_number(f" {text}", mark)
+
+
 def column(*texts):
     return Outline.of(Table.from_rows([["x"], *([text] for text in texts)])).columns[0]
 
@@ -89,6 +97,28 @@ def test_a_column_settles_what_one_cell_leaves_open():
     assert column("90 min", "120 min").value("90 min") == 90
     assert column("90 min", "2 hours", "1:00:00").value("90 min") == 5400
     assert "day or the month" in column("01/02/2024", "03/04/2024").doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("texts", "values", "unit"),
+    [
+        (["500 GB", "2 TB", "750 GB"], [500, 2000, 750], "GB"),
+        (["1.5 kg", "250 g", "2kg"], [1.5, 0.25, 2], "kg"),
+        (["800 m", "1.2 km", "100 m"], [800, 1200, 100], "m"),
+        (["90 min", "2 hours", "15 min"], [90, 120, 15], "min"),
+        (["40.00 DR", "100.00 CR", "5.50 DR"], [-40, 100, -5.5], "CR"),
+        (["$5", "€7", "$1"], [5, 7, 1], ""),
+    ],
+)
+def test_a_column_of_mixed_units_is_brought_to_one(texts, values, unit):
+    mixed = column(*texts)
+    assert ([*map(mixed.value, texts)], mixed.unit) == (values, unit)
+    assert (unit or "no unit was converted") in mixed.doubts[0]
+
+
+def test_dates_beside_decimal_commas_have_the_day_first():
+    table = Table.from_rows([["Day", "Price"], ["01/02/2024", "3,50"], ["03/04/2024", "4,25"]])
+    assert Outline.of(table).values(1) == ["2024-02-01", "2024-04-03"]
 
 
 @pytest.mark.parametrize(

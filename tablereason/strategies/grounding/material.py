@@ -8,7 +8,7 @@ from tablereason.errors import InputError
 from tablereason.reading import Document, Line
 from tablereason.reading.boxes import holds_middle, union
 from tablereason.reading.images import ImageDocument
-from tablereason.retrieval.rows import rows_by_relevance
+from tablereason.retrieval.cells import rows_by_relevance
 from tablereason.tables.outline import Outline
 from tablereason.tables.query_rewrite import Address
 
@@ -30,8 +30,8 @@ class Material:
 
     @classmethod
     def read(cls, document: Document, pages: list[int]) -> "Material":
-        tables = [t for t in document.tables(_with_continuations(document, pages)) if t.cells]
-        tables = [table for table in tables if {cell.page for cell in table.cells} & set(pages)]
+        joined = document.tables(_with_continuations(document, pages))
+        tables = [table for table in joined if any(cell.page in pages for cell in table.cells)]
         # Where a single picture holds a table, the model reads the rest there; OCR would be waste.
         is_one_picture = document.n_pages == 1 and isinstance(document, ImageDocument)
         has_prose = document.has_picture and not (tables and is_one_picture)
@@ -141,7 +141,7 @@ def _list_table(outline: Outline, question: str, characters: int) -> dict[str, A
         "columns": [
             {
                 "header": _one_line(column.header),
-                "kind": column.kind,
+                "kind": column.kind + f", in {column.unit}" * bool(column.unit),
                 "values": _few_values(outline, column.col) if is_partial else [],
             }
             for column in outline.columns
@@ -177,7 +177,7 @@ def _line(outline: Outline, row: int) -> str:
 
 def _few_values(outline: Outline, col: int) -> list[str]:
     """The categories of a column, which a query must spell rightly without seeing every row."""
-    values = {outline.text(row, col) for row in outline.rows} - {""}
+    values = set(outline.texts(col)) - {""}
     return sorted(map(_one_line, values)) if len(values) <= _MAX_LISTED_VALUES else []
 
 

@@ -142,7 +142,7 @@ def _bounded(links: Links) -> Iterator[Condition]:
                 year = f"c{column.col}" if is_number else f"year_in(text{column.col})"
                 yield Condition(fit + 0.6, (f"{year} {bound.test}",))
             elif column.kind == "number" and not links.is_time(column):
-                values = [v for v in column.values.values() if isinstance(v, float)]
+                values = [*map(float, column.values.values())]
                 is_near = bool(values) and min(values) <= bound.value <= max(values)
                 is_rank = bool(RANKING.search(column.header)) and links.wording.has("top")
                 fit += 0.4 * is_near + 0.6 * is_rank - 0.2

@@ -43,10 +43,13 @@ Link = tuple[str, str, float]
 def likeness(
     wording: Wording, known: set[str], labels: list[str], least_cosine: float
 ) -> dict[str, dict[str, float]]:
-    """By the table's word, then by term. Only the words of `labels` are compared by meaning."""
+    """By the table's word, then by term. Only the words of `labels` are compared by meaning.
+
+    `known` need not list the table's numbers, so the result has numbers that the table may lack.
+    """
     stems = {word: stem(word) for word in known if not word[0].isdigit()}
     same = [(word, term, 1.0) for word, term in stems.items() if term in wording.spellings]
-    same += [(said, term, 1.0) for term, said in wording.spellings.items() if said in known]
+    same += [(said, term, 1.0) for term, said in wording.spellings.items() if said[0].isdigit()]
     matched = {term for _, term, _ in same}
     rest = {t: said for t, said in wording.spellings.items() if t not in matched and said.isalpha()}
     links = [
@@ -57,7 +60,7 @@ def likeness(
     ]
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for word, term, closeness in links:
-        if word in known:
+        if word in known or word[0].isdigit():
             found[word][term] = max(closeness, found[word].get(term, 0))
     return dict(found)
 

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
+from tablereason.retrieval.cells import CellSearch
 from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.strategies.grounding.offers.likeness import ABBREVIATED, RELATED, likeness
 from tablereason.strategies.grounding.offers.wording import FUNCTION_WORDS, Wording
@@ -36,19 +37,29 @@ class Mention:
 class Links:
     def __init__(self, wording: Wording, outline: Outline) -> None:
         self.wording, self.outline = wording, outline
-        self._rows_of, self._texts_with = _index(outline)
+        self._search = CellSearch.of(outline)
         labels = [column.header for column in outline.columns]
         labels += [outline.label(row) for row in outline.rows[:_MOST_LABELS]]
         described = [*dict.fromkeys(word for label in labels for word in _content(label))]
         # In a data file, "profit" must not be answered from Revenue.
-        known, least_cosine = {*described, *self._texts_with}, 0.8 if self.is_data_file else 0.5
-        self._likeness = likeness(wording, known, described[:_MOST_LABELS], least_cosine)
+        known, least_cosine = {*described, *self._search.words}, 0.8 if self.is_data_file else 0.5
+        alike = likeness(wording, known, described[:_MOST_LABELS], least_cosine)
+        self._texts_with = {word: found for word in alike if (found := self._texts_named(word))}
+        self._likeness = {
+            w: like for w, like in alike.items() if w in {*described, *self._texts_with}
+        }
         self.headers = {column.col: self.fit(column.header) for column in outline.columns}
         for column in outline.columns:
             if column.header.casefold() == "total":  # it is what its neighbours have in common
                 related = sum(self.headers.values(), Fit()).explained.items()
                 loose = {term: worth + 0.1 for term, worth in related if 0.3 < worth < RELATED}
                 self.headers[column.col] += Fit(loose, 0.4 * bool(loose))
+
+    def _texts_named(self, word: str) -> list[tuple[int, str]]:
+        found = self._search.texts_with(word)
+        return [
+            entry for entry in found if word not in FUNCTION_WORDS or word in _content(entry[1])
+        ]
 
     @property
     def found_terms(self) -> set[str]:
@@ -59,7 +70,7 @@ class Links:
     def exact_terms(self) -> set[str]:
         """The question's terms that are in a cell, or in the header of an amount."""
         amounts = (_content(c.header) for c in self.outline.columns if self.is_amount(c))
-        words = (self._likeness.keys() & self._texts_with.keys()).union(*amounts)
+        words = set(self._texts_with).union(*amounts)
         likes = (self._likeness.get(word, {}) for word in words)
         return {term for like in likes for term, closeness in like.items() if closeness == 1}
 
@@ -114,7 +125,7 @@ class Links:
     @cached_property
     def mentions(self) -> list[Mention]:
         """Best first. Texts named only in part also count together, as in "any Paris venue"."""
-        named = {entry for word in self._likeness for entry in self._texts_with.get(word, ())}
+        named = set().union(*self._texts_with.values())
         groups: dict[Any, list[tuple[str, Fit]]] = defaultdict(list)
         for col, text in sorted(named):
             words = tuple(word for word in _content(text) if word in self._likeness)
@@ -128,7 +139,7 @@ class Links:
             if not whole and set(map(stem, words)) <= set(stems_of(header)):
                 continue  # "school" means the column School, not the names that end in it
             texts = whole or [text for text, _ in fits]
-            rows = sorted(row for text in texts for row in self._rows_of[col, text])
+            rows = self._search.rows_with(col, texts)
             found.append(Mention(col, texts, best, [] if whole else [*words], rows))
         return sorted(found, key=lambda mention: -mention.fit.score)
 
@@ -199,19 +210,3 @@ def _content(text: str) -> list[str]:
     """A function word at the end is a name, as in "Group A"."""
     words = words_of(text)
     return [word for word in words[:-1] if word not in FUNCTION_WORDS] + words[-1:]
-
-
-def _index(outline: Outline) -> tuple[dict[Any, list[int]], dict[str, list[Any]]]:
-    """The rows by column and text, and those keys by word. Made once per table."""
-    if "_index" not in vars(outline):
-        rows_of: dict[Any, list[int]] = defaultdict(list)
-        for row in outline.rows:
-            for cell in [outline.cell(row, 1), *outline.table.grid[row - 1][1:]]:
-                if rows_of[cell.col, cell.text][-1:] != [row]:  # a wide cell comes again
-                    rows_of[cell.col, cell.text].append(row)
-        texts_with = defaultdict(list)
-        for entry in rows_of:
-            for word in set(_content(entry[1])):
-                texts_with[word].append(entry)
-        vars(outline)["_index"] = rows_of, dict(texts_with)
-    return vars(outline)["_index"]
