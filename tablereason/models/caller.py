@@ -54,7 +54,12 @@ class Caller:
     _paused_until: float = 0.0
 
     async def structured(
-        self, parts: Parts, reply_type: type[ReplyT], max_tokens: int, meter: Meter
+        self,
+        parts: Parts,
+        reply_type: type[ReplyT],
+        max_tokens: int,
+        meter: Meter,
+        may_repair: bool = True,
     ) -> ReplyT:
         schema = schema_of(reply_type, self.endpoint.is_small)
         if self.endpoint.is_small:  # a server may refuse a limit that its context cannot hold
@@ -62,7 +67,7 @@ class Caller:
         if self.endpoint.needs_format_in_prompt:
             parts = [*parts, "\n" + self.prompts.render("reply_format", schema=schema)]
         return await self.text(
-            parts, lambda text: parse_reply(text, reply_type), max_tokens, meter, schema
+            parts, lambda text: parse_reply(text, reply_type), max_tokens, meter, schema, may_repair
         )
 
     async def rate(self, parts: Parts, choices: list[str], meter: Meter) -> list[float]:

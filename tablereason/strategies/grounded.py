@@ -6,28 +6,21 @@ read -> structure                       a question about the grid itself needs n
 """
 
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any
 
 from langgraph.graph import END, StateGraph
 
 from tablereason import waiting
-from tablereason.errors import ContextOverflowError
-from tablereason.models import Reply
-from tablereason.models.caller import Parts
-from tablereason.models.images import EncodedImage
-from tablereason.models.replies import brief
-from tablereason.strategies.answering import answer_values, with_answer
+from tablereason.errors import CutOffError, UnparseableError
 from tablereason.strategies.grounding import choices, structure
 from tablereason.strategies.grounding.check import Proposal, check
-from tablereason.strategies.grounding.crop import crop_around
-from tablereason.strategies.grounding.material import Material
+from tablereason.strategies.grounding.material import material_of
+from tablereason.strategies.grounding.pointing import point
 from tablereason.strategies.stage import Graph, Stage, Update, node
 from tablereason.strategies.state import Context, State, StrategyOptions
 
 MAX_CALLS = 3
 MAX_SHEETS = 60
-REPLY_TOKENS = 2048
-_LEAST_TABLE_CHARACTERS = 2_000
 
 
 class Options(StrategyOptions):
@@ -41,19 +34,11 @@ class GroundedState(State, total=False):
     calls: int
 
 
-class Pointing(Reply):
-    reasoning: str = brief("one or two sentences")
-    source: Literal["table", "text", "image", "nothing"]
-    cells: list[str] = brief("the address of a cell that you use")
-    quotes: list[str] = brief("a passage of the prose that you use, word for word")
-    query: str = brief("a query or an expression, or empty")
-
-
 async def read(stage: Stage) -> Update:
     if not stage.document.has_picture and not stage.question.pages:
         await waiting.compute(_add_other_sheets, stage)
     await stage.each_page(stage.document.page_tables)
-    outlines = (await _material(stage)).outlines
+    outlines = (await material_of(stage)).outlines
     if structure.request_in(stage.question, outlines):
         route = "structure"
     else:
@@ -62,7 +47,7 @@ async def read(stage: Stage) -> Update:
 
 
 async def answer_structure(stage: Stage) -> Update:
-    material = await _material(stage)
+    material = await material_of(stage)
     if structure.request_in(stage.question, material.outlines) == "size":
         stage.notes.append("Header and total rows count as rows.")
     return await waiting.compute(structure.answer, stage.question, material)
@@ -70,55 +55,30 @@ async def answer_structure(stage: Stage) -> Update:
 
 async def propose(stage: Stage) -> Update:
     """Also the repair: the same call, with the discrepancy named and its cells cropped."""
-    earlier, problem = stage.state.get("proposal"), stage.state.get("problem")
-    reply_type = with_answer(Pointing, stage.question)
-
-    async def call() -> Pointing:
-        images = await stage.images() if stage.document.has_picture else []
-        sliced, crops = len(images) > len(stage.pages), await _crops(stage)
-        material, room = await _material(stage), stage.caller.endpoint.table_characters
-        while True:
-            listing = await waiting.compute(material.listing, stage.question.question, room)
-            text = stage.render(
-                "grounded",
-                **listing,
-                sliced=sliced,
-                has_image=bool(images),
-                earlier=earlier,
-                problem=problem,
-                has_crop=bool(crops),
-            )
-            try:
-                parts: Parts = [*images, text, *crops]
-                return await stage.caller.structured(parts, reply_type, REPLY_TOKENS, stage.meter)
-            except ContextOverflowError:  # fewer rows are shown, and all are still queried
-                room = min(room, len(text)) // 2
-                if len(stage.pages) > 1 or room < _LEAST_TABLE_CHARACTERS:
-                    raise
-
-    reply = await stage.fitting(call)
-    # With a query and no answer of its own, as when rows are hidden, the query decides alone.
-    stated = answer_values(reply) or (None if reply.query else [])
-    proposal = Proposal(stated, reply.source, reply.cells, reply.quotes, reply.query)
-    is_unchanged = earlier and (earlier["query"], earlier["answer"]) == (
-        reply.query,
-        proposal.answer,
-    )
-    calls = MAX_CALLS if is_unchanged else stage.state.get("calls", 0) + stage.meter.replies
-    return {"reasoning": reply.reasoning, "proposal": asdict(proposal), "calls": calls}
+    earlier, calls = stage.state.get("proposal"), stage.state.get("calls", 0)
+    try:
+        reply = await stage.fitting(lambda: point(stage, may_repair=calls + 2 <= MAX_CALLS))
+    except (CutOffError, UnparseableError):
+        if not earlier:
+            raise
+        return {"calls": MAX_CALLS}  # the earlier proposal stands, with a note
+    proposal = asdict(reply.proposal())
+    is_unchanged = earlier and all(earlier[key] == proposal[key] for key in ("query", "answer"))
+    calls = MAX_CALLS if is_unchanged else calls + stage.meter.replies
+    return {"reasoning": reply.reasoning, "proposal": proposal, "calls": calls}
 
 
 async def choose(stage: Stage) -> Update:
-    proposal, offered = await choices.choose(stage, await _material(stage))
+    proposal, offered = await choices.choose(stage, await material_of(stage))
     return {"offered": offered, "proposal": proposal and asdict(proposal), "calls": MAX_CALLS}
 
 
 async def look(stage: Stage) -> Update:
-    return await choices.look(stage, await _material(stage))
+    return await choices.look(stage, await material_of(stage))
 
 
 async def verify(stage: Stage) -> Update:
-    proposal, material = Proposal(**stage.state["proposal"]), await _material(stage)
+    proposal, material = Proposal(**stage.state["proposal"]), await material_of(stage)
     verdict = await waiting.compute(check, proposal, material, stage.question)
     if not verdict.problem or stage.state["calls"] >= MAX_CALLS:
         stage.notes += verdict.doubts
@@ -161,12 +121,3 @@ def _after_choice(state: GroundedState) -> str:
 
 def _after_check(state: GroundedState) -> str:
     return "repair" if state["problem"] and state["calls"] < MAX_CALLS else END
-
-
-async def _material(stage: Stage) -> Material:
-    return await waiting.compute(Material.read, stage.document, stage.pages)
-
-
-async def _crops(stage: Stage) -> list[EncodedImage]:
-    limits, evidence = stage.caller.endpoint.image_limits, stage.state.get("evidence", [])
-    return await waiting.compute(crop_around, stage.document, evidence, limits)

@@ -1,5 +1,6 @@
 """The path for strong models, with scripted replies."""
 
+import pymupdf
 import pytest
 from fake_server import completion, failure, text_of
 from PIL import Image
@@ -59,6 +60,30 @@ def test_three_calls_at_most_and_then_code_has_the_say(ask):
     answer = ask(*(reply([str(n)], query="r2c2 + r3c2") for n in range(9)))
     assert (answer.answer, answer.usage.calls) == (["1026"], 3)
     assert "check still fails" in answer.notes[0]
+
+
+def test_unreadable_replies_count_among_the_three_calls(ask):
+    wrong, garbled = reply(["7"], query="r2c2 + r3c2"), completion("no JSON here")
+    answer = ask(garbled, wrong, garbled, wrong)
+    assert (answer.answer, answer.usage.calls) == (["1026"], 3)
+    assert "check still fails" in answer.notes[0]
+
+
+def test_a_table_is_summed_over_all_its_pages_however_many(ask):
+    with pymupdf.open() as pdf:
+        for page in range(70):
+            shape = pdf.new_page(width=220, height=130).new_shape()
+            for row, texts in enumerate(
+                [["Item", "Units"], *([f"Item {page}{c}", "2"] for c in "abcd")]
+            ):
+                for col, text in enumerate(texts):
+                    x, y = 15 + 95 * col, 15 + 20 * row
+                    shape.draw_rect((x, y, x + 95, y + 20))
+                    shape.insert_text((x + 5, y + 14), text, fontsize=9)
+            shape.finish()
+            shape.commit()
+        source = pdf.tobytes()
+    assert ask(reply([], query="SELECT sum(c2) FROM t1"), source=source).answer == ["560"]
 
 
 @pytest.mark.parametrize(

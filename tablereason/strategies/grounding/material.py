@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tablereason import waiting
 from tablereason.answer import Evidence
 from tablereason.errors import InputError
 from tablereason.reading import Document, Line
 from tablereason.reading.boxes import holds_middle, union
 from tablereason.reading.images import ImageDocument
 from tablereason.retrieval.cells import rows_by_relevance
+from tablereason.strategies.stage import Stage
 from tablereason.tables.outline import Outline
 from tablereason.tables.query_rewrite import Address
 
@@ -17,7 +19,6 @@ _DOUBTFUL_SHARE, _SAMPLED_CELLS = 0.4, 2_000
 _CELL_CHARACTERS = 400
 _MIN_ROWS = 8
 _MAX_LISTED_VALUES = 25
-_MAX_JOINED_PAGES = 60
 
 
 @dataclass
@@ -91,6 +92,10 @@ class Material:
         return {"tables": dict(sorted(tables.items())), "prose": prose}
 
 
+async def material_of(stage: Stage) -> Material:
+    return await waiting.compute(Material.read, stage.document, stage.pages)
+
+
 def passage(page: int, lines: list[Line]) -> Evidence:
     boxes = [line.bbox for line in lines if line.bbox]
     box = union(boxes) if boxes else None
@@ -105,7 +110,7 @@ def _with_continuations(document: Document, pages: list[int]) -> list[int]:
     for page in pages:
         for step in (-1, 1):
             here = page
-            while len(wanted) < _MAX_JOINED_PAGES and _continues(document, here, here + step):
+            while here + step not in wanted and _continues(document, here, here + step):
                 here += step
                 wanted.add(here)
     return sorted(wanted)
