@@ -147,7 +147,8 @@ def test_mmtabs_training_format(tables, cases):
         ("notes.txt", "", "no usable table"),
         ("wide.csv", f"{'column,' * 300}\n{'1,' * 300}", "no usable table"),
         ("K\udcf6ln.csv", "a,b", "is not UTF-8"),
-        ("items.json", '[{"image_id": ', "Cannot read"),
+        ("items.json", '[{"image_id": ', "is damaged"),
+        ("q.jsonl", '{"question": ', "Record 1 of q.jsonl"),
         ("q.jsonl", '{"question": "?", "answer": 1}', "lacks its `source`"),
         (
             "q.jsonl",

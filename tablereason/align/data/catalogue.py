@@ -3,17 +3,12 @@
 import json
 import os
 import sqlite3
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-import ijson
 
 from tablereason.errors import InputError
-
-Record = dict[str, Any]
+from tablereason.evaluation.records import UNREADABLE, Record, read_records
 
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".xlsx", ".xlsm", ".html", ".htm", ".md", ".markdown", ".tex"),
@@ -85,7 +80,9 @@ class Catalogue:
             keys = [(f"/{_without_suffix(name)}", name), (path.stem, name)]
             self._database.executemany("INSERT INTO pictures VALUES (?, ?)", keys)
         elif suffix in (".json", ".jsonl") and path.parent == self._folder:
-            for record in _records(path):
+            for record in read_records(path):
+                if UNREADABLE in record and suffix == ".jsonl":  # a .json may hold anything
+                    raise InputError(record[UNREADABLE])
                 self._add_record(record, path)
 
     def _add_record(self, record: Record, path: Path) -> None:
@@ -117,17 +114,3 @@ def _shown(names: list[str]) -> list[str]:
 
 def _without_suffix(name: str) -> str:
     return PurePosixPath(name).with_suffix("").as_posix()
-
-
-def _records(path: Path) -> Iterator[Record]:
-    try:
-        with path.open("rb") as file:
-            file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
-            if path.suffix.lower() == ".jsonl":
-                values = (json.loads(line) for line in file if line.strip())
-            else:
-                values = ijson.items(file, "item", use_float=True)
-            yield from (value for value in values if isinstance(value, dict))
-    except (ValueError, OSError, ijson.JSONError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"Cannot read {path} ({cause}). Mend it or move it away.") from error

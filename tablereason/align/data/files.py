@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-from tablereason.align.data.catalogue import Record
 from tablereason.align.data.example import Example, may_hide_merges
 from tablereason.align.data.wording import instruction
 from tablereason.align.sharegpt import Turn
 from tablereason.errors import InputError
+from tablereason.evaluation.records import Record
 from tablereason.reading import read_tables
 from tablereason.tables import Table
 from tablereason.tables.layout import cells_by_row

@@ -9,13 +9,13 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from tablereason.align.data.catalogue import Record
 from tablereason.align.data.example import Example
 from tablereason.align.data.files import in_parts, read_file
 from tablereason.align.data.mmtab import read_entry
 from tablereason.align.data.samples import samples
 from tablereason.align.data.styles import random_style
 from tablereason.errors import InputError, LimitError
+from tablereason.evaluation.records import Record
 from tablereason.reading import open_document
 from tablereason.reading.drawing import lay_out
 

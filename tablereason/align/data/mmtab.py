@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from tablereason.align.data.catalogue import Record
 from tablereason.align.data.example import Example, may_hide_merges
 from tablereason.align.sharegpt import Turn, turns_of
 from tablereason.errors import InputError
+from tablereason.evaluation.records import Record
 from tablereason.tables import Cell, Table, parse_html, parse_latex, parse_markdown
 from tablereason.tables.layout import fill_grid
 
