@@ -11,14 +11,14 @@ from tablereason.reading.document import Pages
 from tablereason.retrieval.embedding import embed
 from tablereason.retrieval.fulltext import FullText, words_of
 from tablereason.retrieval.meanings import Meanings, Store
-from tablereason.retrieval.outline import labels_of
+from tablereason.retrieval.outline import is_consolidated, labels_of
 from tablereason.retrieval.query import MIN_LETTERS_TO_CORRECT, search_terms, subject_of
 from tablereason.retrieval.references import Landmarks
 
 _PASSAGE_WORDS, _PASSAGE_STEP = 60, 40
 # Weights beside the whole page's BM25, which runs from 0 to 1.
-_PASSAGE, _LABEL, _MEANING = 0.5, 0.5, 2.0
-# The search gives at most 4, so the first three of these outrank it.
+_PASSAGE, _LABEL, _MEANING, _CONSOLIDATED = 0.5, 0.5, 2.0, 1.0
+# The search gives at most 5, so the first three of these outrank it.
 _NAMED_PAGE, _NAMED_PART, _SAME_NUMBER_IN_FILE, _REST_OF_PART = 40, 20, 8, 3
 _INDEXES_IN_MEMORY = 16
 
@@ -31,6 +31,7 @@ class PageIndex:
         self.textless: list[int] = []
         self._n_pages = document.n_pages
         self._pages, self._passages, self._labels = FullText(), FullText(), FullText()
+        self._consolidated = np.zeros(self._n_pages, bool)
         self._vocabulary: dict[str, None] = {}
         self._landmarks = Landmarks(self._n_pages)
         self._meanings: Meanings | None = None
@@ -58,10 +59,16 @@ class PageIndex:
         terms = search_terms(subject, self._pages, self._vocabulary.keys())
         scores = self._pages.scores(terms, n_pages)
         scores += _PASSAGE * self._passages.scores(terms, n_pages)
-        scores += _LABEL * self._labels.scores(terms, n_pages)
+        by_label = self._labels.scores(terms, n_pages)
+        scores += _LABEL * by_label
         if self._meanings:
             scores += _MEANING * self._meanings.scores(subject, n_pages)
         scores[np.array(self.textless, int) - 1] = -1
+        # Segments repeat a statement's row labels amid far more prose, and would crowd it out.
+        # The best page stays first, since the question may well be about its segment.
+        lift = by_label * self._consolidated
+        lift[scores.argmax()] = lift.max()
+        scores += _CONSOLIDATED * lift
         bonus, notes = self._for_what_is_named(question, scores)
         order = (np.argsort(-(scores + bonus), kind="stable") + 1).tolist()
         return [page for page in order if page in self._sound], self._notes + notes
@@ -88,6 +95,7 @@ class PageIndex:
             return []
         starts = range(0, max(1, len(words) - _PASSAGE_WORDS + _PASSAGE_STEP), _PASSAGE_STEP)
         labels = labels_of(text)
+        self._consolidated[page - 1] = is_consolidated(text, labels)
         self._pages.add(page, [words])
         self._passages.add(page, (words[start : start + _PASSAGE_WORDS] for start in starts))
         self._labels.add(page, map(words_of, labels))

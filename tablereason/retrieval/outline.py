@@ -7,12 +7,14 @@ MAX_LABELS = 60
 _MAX_HEADING_WORDS = 12
 _MAX_CAPTION_WORDS = 30
 _OPENING_LINES = 3
+_MIN_STATEMENT_ROWS = 3
 
 _CAPTION = re.compile(
     r"(?i:table|fig(?:ure|\.)|exhibit|chart)\s*[A-Z]?\.?\d+(?:[.-]\d+)*(?!,| [a-z])"
 )
 _FIGURE = re.compile(r"[\W\d]+")
 _HAS_WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\u9fff]{2}")
+_CONSOLIDATED = re.compile(r"(?i)(?!.*\bnotes? to\b).*\bconsolidated\b")
 _NUMBERING = re.compile(r"^[\W\d]+")
 
 
@@ -29,14 +31,26 @@ def labels_of(text: str) -> list[str]:
 
 def _labels(text: str) -> Iterator[str]:
     for number, line in enumerate(text.split("\n")):
-        words = line.split()
-        n_figures = 0
-        while words and _FIGURE.fullmatch(words[-1]):
-            n_figures += any(map(str.isdigit, words.pop()))
+        words, is_row = _before_figures(line)
         if _CAPTION.match(line) or (number < _OPENING_LINES and " | " in line):
             yield " ".join(words[:_MAX_CAPTION_WORDS])
-        elif n_figures >= 2 or is_heading(line):
+        elif is_row or is_heading(line):
             yield " ".join(words[:_MAX_HEADING_WORDS])
+
+
+def _before_figures(line: str) -> tuple[list[str], bool]:
+    """The line's words, and whether enough figures follow them to make it a table's row."""
+    words, n_figures = line.split(), 0
+    while words and _FIGURE.fullmatch(words[-1]):
+        n_figures += any(map(str.isdigit, words.pop()))
+    return words, n_figures >= 2
+
+
+def is_consolidated(text: str, labels: list[str]) -> bool:
+    """Whether the page has a table for a whole company, as against one of its segments."""
+    if not any(map(_CONSOLIDATED.match, labels)):
+        return False
+    return sum(all(_before_figures(line)) for line in text.split("\n")) >= _MIN_STATEMENT_ROWS
 
 
 def is_heading(line: str) -> bool:

@@ -14,6 +14,8 @@ MIN_LETTERS_TO_CORRECT = 5
 _MAX_WORDS = 100
 _MIN_STOCK_WORDS, _MIN_STOCK_PAGES, _STOCK_PAGE_SHARE = 3, 4, 0.1
 _STOPWORDS = frozenset(STOPWORDS_EN_PLUS)
+# The stemmer keeps these apart, but "Which quarter" is answered under "Quarterly results".
+_BY_PERIOD = {"day": "daily", "week": "weekly", "month": "monthly", "quarter": "quarterly"}
 _SENTENCE_END = re.compile(r"(?<=\?)|(?<=\w\w\.)\s*(?=[A-Z])")
 _ABOUT_THE_ANSWER = re.compile(r"(?i)\b(?:answer|reply|respond)\b|^\W*round\b")
 
@@ -31,6 +33,7 @@ def search_terms(subject: str, pages: FullText, vocabulary: Collection[str]) -> 
     terms = []
     for run, is_stock_phrase in _runs(words, pages):
         terms += [" ".join(run)] if is_stock_phrase else _words_and_pairs(run)
+    terms += [_BY_PERIOD[word] for word in words if word in _BY_PERIOD]
     return list(dict.fromkeys(terms))
 
 

@@ -55,6 +55,20 @@ def test_finds_the_page(question, page):
     assert best(REPORT, question) == [page]
 
 
+def test_segments_do_not_crowd_out_the_consolidated_statement():
+    rows = "Year 2031 2030\nRevenues 910 820\nWages 400 380\nRent 60 55"
+    prose = "As a percentage of revenues, wages fell in 2031."
+    segments = [f"# {name} Segment\n{rows}\n{prose}" for name in ("North", "South", "Export")]
+    report = text_pdf([*TOPICS, *segments, f"# Consolidated Income Statement\n{rows}"])
+    assert 9 in best(report, "By what percentage did revenues grow in 2031?", top=2)
+    assert best(report, "What were the revenues of Export?") == [8]
+
+
+def test_a_period_finds_its_adjective():
+    pages = [f"# {kind} Results\nProfit 5 6" for kind in ("Annual", "Quarterly")]
+    assert best(text_pdf([*TOPICS, *pages]), "In which quarter was profit highest?") == [7]
+
+
 def test_gives_as_many_pages_as_asked_for_unless_they_are_named():
     assert len(best(REPORT, "?", top=3)) == 3
     assert sorted(best(REPORT, "mill", top=9)) == [1, 2, 3, 4, 5]
