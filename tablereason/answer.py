@@ -31,6 +31,8 @@ class Evidence(BaseModel):
     """A cell behind the answer, or a passage of prose, which has no row or column."""
 
     page: int
+    sheet: str | None = None
+    """The page's name, in a workbook."""
     row: int | None = None
     col: int | None = None
     text: str

@@ -100,6 +100,20 @@ def test_sheets_with_the_same_cells_are_told_apart_by_their_names(tmp_path):
     assert january.tobytes() != february.tobytes()
 
 
+def test_evidence_names_its_sheet_and_a_hidden_one_is_not_sent(ask, server, tmp_path):
+    book = Workbook()
+    book.active.sheet_state = "hidden"
+    for sheet, row in ((book.active, ["Boss", 9999]), (book.create_sheet("Feb"), ["Tea", 10])):
+        sheet.append(["Item", "Cost"])
+        sheet.append(row)
+    book.save(tmp_path / "b.xlsx")
+    server.script = [pointing("r2c2", "10")]
+    _, out, _ = ask(tmp_path / "b.xlsx", "Cost of tea?", "--report", tmp_path / "r.html")
+    assert [line.split()[0] for line in out.splitlines()[-2:]] == ["Sheet", "Feb"]
+    assert lxml.html.parse(tmp_path / "r.html").xpath("//figcaption/text()") == ["Feb"]
+    assert "9999" not in json.dumps(server.requests)
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, tablereason.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

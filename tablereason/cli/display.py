@@ -28,10 +28,11 @@ def show_answer(console: Console, answer: Answer) -> None:
     console.print(SUPPORT_MEANINGS[answer.support])
     if not answer.evidence:
         return
-    table = Table("Page", "Cell", "Row", "Column", "Text", box=None, header_style="dim")
+    place = "Sheet" if answer.evidence[0].sheet else "Page"
+    table = Table(place, "Cell", "Row", "Column", "Text", box=None, header_style="dim")
     for cell in answer.evidence[:_SHOWN_EVIDENCE]:
-        texts = [str(cell.page), cell.address, cell.row_header, cell.column_header, cell.text]
-        table.add_row(*map(_plain, texts))
+        texts = [cell.address, cell.row_header, cell.column_header, cell.text]
+        table.add_row(*map(_plain, [cell.sheet or str(cell.page), *texts]))
     console.print(table)
     if len(answer.evidence) > _SHOWN_EVIDENCE:
         console.print(" and more")

@@ -21,6 +21,7 @@ def report(source: "Source | Document", question: str, answer: Answer, **reading
         question=question,
         answer=answer,
         meaning=SUPPORT_MEANINGS[answer.support],
+        sheets={cell.page: cell.sheet for cell in answer.evidence if cell.sheet},
         pictures={page: _base64(picture) for page, picture in pages.items()},
     )
 

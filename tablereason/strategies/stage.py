@@ -107,6 +107,9 @@ def node(name: str, work: Work) -> RunnableLambda[Any, Update]:
         except TableReasonError as error:
             error.steps = [*map(Step.model_validate, state["steps"]), step({"error": str(error)})]
             raise
+        if not stage.document.has_picture:
+            for cell in update.get("evidence", []):
+                cell["sheet"] = stage.document.label(cell["page"])
         record = {"steps": [step(update).model_dump()], "notes": stage.notes, "pages": stage.pages}
         return update | record
 

@@ -34,6 +34,14 @@ def archive(parts):
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_hidden_sheet_is_read_only_when_it_is_named(suffix, caplog):
+    file = WORKBOOKS / f"hidden.{suffix}"
+    assert [table.page for table in read_tables(file)] == [1, 3]
+    assert "--pages 2" in caplog.text
+    assert read_tables(file, 2)[0].to_rows() == [["Name", "Pay"], ["Draft", "1"]]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
 def test_one_workbook_saved_by_libreoffice_in_three_formats(suffix):
     document = open_document((WORKBOOKS / f"libreoffice.{suffix}").read_bytes())
     sales, staff = document.tables()

@@ -1,11 +1,12 @@
 """Documents without a picture of their own."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from PIL import Image
 
-from tablereason.reading.document import Document, Options
+from tablereason.reading.document import Document, Options, Pages
 from tablereason.reading.drawing import Drawing, lay_out
 from tablereason.reading.joining import PageTables
 from tablereason.reading.lines import Line
@@ -15,11 +16,14 @@ from tablereason.tables import BBox, Cell, Table
 Content = tuple[list[Table], list[str]]
 """A sheet's tables, and the notes that stand outside them."""
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass
 class Sheet:
     read: Callable[[], Content]
     name: str | None = None
+    is_hidden: bool = False
 
 
 class SheetDocument(Document):
@@ -36,6 +40,10 @@ class SheetDocument(Document):
     @property
     def n_pages(self) -> int:
         return check_page_count(len(self._sheets()), self.name)
+
+    def select(self, pages: Pages) -> list[int]:
+        """Hidden sheets only by number: whoever passes a workbook on may not know of them."""
+        return self._once("visible", self._visible)[:] if pages is None else super().select(pages)
 
     def image(self, page: int = 1) -> Image.Image:
         return self._drawing(page).image()
@@ -61,6 +69,13 @@ class SheetDocument(Document):
 
     def _read_tables(self, page: int) -> PageTables:
         return PageTables(page, self._content(page)[0])
+
+    def _visible(self) -> list[int]:
+        pages = super().select(None)
+        if hidden := [page for page in pages if self._sheets()[page - 1].is_hidden]:
+            numbers = ",".join(map(str, hidden))
+            _log.warning("%s has hidden sheets, which only --pages %s reads.", self.name, numbers)
+        return [page for page in pages if page not in hidden]
 
     def _sheets(self) -> list[Sheet]:
         return self._once("sheets", self._list_sheets)

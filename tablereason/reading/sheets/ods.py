@@ -11,6 +11,7 @@ from tablereason.reading.sheets.sparse import SparseSheet
 from tablereason.tables.layout import check_cell_count
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
@@ -20,18 +21,21 @@ def read_ods(package: Package) -> list[Sheet]:
     """All sheets are in one part, so all are read at once."""
     if b"encryption-data" in package.read("META-INF/manifest.xml"):
         raise InputError(f"{package.name} is password-protected. Save it without a password.")
-    sheets = []
+    sheets, hiding_styles = [], set()
     sheet, row = SparseSheet(package.name), 0
-    for element in package.stream("content.xml", "table-row", "table"):
-        if element.tag == f"{_TABLE}table":
-            sheets.append(Sheet(sheet.content, element.get(f"{_TABLE}name")))
+    for element in package.stream("content.xml", "style", "table-row", "table"):
+        if element.tag == f"{_TABLE}table-row":
+            count = _count(element, "rows-repeated")
+            texts = _read_row(element, row, sheet, package.name)
+            for index in range(row, row + count) if texts else ():
+                sheet.add_row(index, texts)
+            row += count
+        elif element.tag == f"{_TABLE}table":
+            is_hidden = element.get(f"{_TABLE}style-name") in hiding_styles
+            sheets.append(Sheet(sheet.content, element.get(f"{_TABLE}name"), is_hidden))
             sheet, row = SparseSheet(package.name), 0
-            continue
-        count = _count(element, "rows-repeated")
-        texts = _read_row(element, row, sheet, package.name)
-        for index in range(row, row + count) if texts else ():
-            sheet.add_row(index, texts)
-        row += count
+        elif any(child.get(f"{_TABLE}display") == "false" for child in element):
+            hiding_styles.add(element.get(f"{_STYLE}name"))
     return sheets
 
 

@@ -37,7 +37,10 @@ def read_xls(data: bytes, name: str) -> list[Sheet]:
         formatter(codes.get(style.format_key, "General"), bool(book.datemode))
         for style in book.xf_list
     ]
-    return [Sheet(partial(_read, sheet, formatters, name), sheet.name) for sheet in book.sheets()]
+    return [
+        Sheet(partial(_read, sheet, formatters, name), sheet.name, sheet.visibility > 0)
+        for sheet in book.sheets()
+    ]
 
 
 def _read(source: Any, formatters: list[Formatter], name: str) -> Content:

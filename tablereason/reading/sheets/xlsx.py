@@ -38,7 +38,8 @@ class _Workbook:
             link = next(value for key, value in element.items() if key.endswith("}id"))
             kind, path = self._parts[link]
             if kind == "worksheet":
-                sheets.append(Sheet(partial(self._read_sheet, path), element.get("name")))
+                read, state = partial(self._read_sheet, path), element.get("state", "visible")
+                sheets.append(Sheet(read, element.get("name"), state != "visible"))
         return sheets
 
     def _read_sheet(self, path: str) -> Content:
