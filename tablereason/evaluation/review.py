@@ -38,13 +38,21 @@ def write_report(
                 metric, outcomes = chosen[key]
                 item = items.setdefault(key, {**row["item"], "gold": results.gold(row), "runs": []})
                 verdict = verdicts.get(verdict_key(row), {}).get("reasoning")
-                item["runs"].append(_attempt(row, metric, outcomes[number]) | {"judge": verdict})
+                attempt = _attempt(row, metric, outcomes[number], results.manifest["settings"])
+                item["runs"].append(attempt | {"judge": verdict})
     page = render_comparison(runs.comparison.model_dump(), [*items.values()], sum(map(len, groups)))
     replace_file(Path(file), [page.encode(errors="replace")])
 
 
-def _attempt(row: Record, metric: str, outcome: Outcome) -> dict[str, Any]:
+def _attempt(row: Record, metric: str, outcome: Outcome, settings: Record) -> dict[str, Any]:
     tally = outcome.grade[metric]
     status = "error" if outcome.failed else "right" if is_right(tally) else "wrong"
     shown = {name: row[name] for name in ("prediction", "error", "pages", "steps", "notes")}
-    return shown | {"status": status, "score": value_of(metric, tally)}
+    return shown | {
+        "status": status,
+        "score": value_of(metric, tally),
+        "cited": [[cell["table"] or 1, cell["row"], cell["col"]] for cell in row["evidence"]],
+        "reads_grids": settings["strategy"] == "grounded" and bool(row["pages"]),
+        "ocr": settings["ocr"],
+        "encoding": settings["encoding"],
+    }

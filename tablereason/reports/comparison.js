@@ -1,7 +1,7 @@
 "use strict";
 // Every text enters the page as a text node, never as markup.
 const byId = (id) => document.getElementById(id);
-const { comparison, items, wrong, pictures } = JSON.parse(byId("data").textContent);
+const { comparison, items, wrong, pictures, grids } = JSON.parse(byId("data").textContent);
 const datasets = Object.keys(comparison.datasets);
 const runs = comparison.datasets[datasets[0]].runs.map((standing) => standing.run);
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
@@ -74,6 +74,25 @@ function stage(step) {
   return html("details", { class: "stage" }, heading, html("pre", {}, lines.join("\n")));
 }
 
+function gridTable(grid, number, cited) {
+  const isCited = (row, col) => cited.some(([t, r, c]) => t === number && r === row && c === col);
+  const columns = Array.from({ length: grid.n_cols }, (_, n) => html("th", {}, `c${n + 1}`));
+  const rows = grid.rows.map((cells, n) =>
+    html("tr", { class: n < grid.header_rows ? "header" : "" }, html("th", {}, `r${n + 1}`),
+      ...cells.map(([text, col, rowspan, colspan, isDoubtful]) =>
+        html("td", { rowspan, colspan, class: `${isCited(n + 1, col) ? "cited" : ""} ${isDoubtful ? "doubtful" : ""}` }, text))));
+  const cut = rows.length < grid.n_rows ? `, the first ${rows.length} of ${grid.n_rows} rows` : "";
+  return html("table", {}, html("caption", {}, `t${number}, page ${grid.page}${cut}`), html("tr", {}, html("th", {}), ...columns), ...rows);
+}
+
+function gridsRead(attempt) {
+  const found = grids[attempt.grids];
+  if (!found) return null;
+  const legend = found.length ? "cited cells are marked, doubtful ones underlined" : "no table was found";
+  return html("details", { class: "grids", open: "" }, html("summary", {}, "The grid as read ", html("small", {}, legend)),
+    html("div", {}, ...found.map((grid, n) => gridTable(grid, n + 1, attempt.cited))));
+}
+
 function attemptParts(attempt, n) {
   const remarks = [
     attempt.score > 0 && attempt.score < 1 && `Partly right: ${(attempt.score * 100).toFixed(1)}%.`,
@@ -85,6 +104,7 @@ function attemptParts(attempt, n) {
     html("h3", {}, badge(attempt, n)),
     html("pre", {}, attempt.error || attempt.prediction || "(empty)"),
     html("small", {}, remarks.filter(Boolean).join(" ")),
+    gridsRead(attempt),
     ...attempt.steps.map(stage),
   ];
 }

@@ -2,15 +2,17 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import sha256
 from io import BytesIO
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from tablereason.errors import TableReasonError
+from tablereason.reading import Document, open_document
+from tablereason.reports.grids import grids_of
 
 _PICTURE_EDGE = 1400
 _PAGES_PER_ITEM = 4
@@ -46,10 +48,15 @@ def render_comparison(
     comparison: Mapping[str, Any], items: list[dict[str, Any]], wrong: int
 ) -> str:
     """`items` are some of the `wrong` items, each with its source and every run's attempt."""
-    pictures: dict[str, str] = {}
+    sources = _Sources()
     items = sorted(items, key=lambda item: (str(item["source"]), item["key"]))
-    for _, group in groupby(items, lambda item: item["source"]):
-        _add_pictures(list(group), pictures)
+    for item in items:
+        item["pictures"] = []
+        try:
+            sources.add_pictures(item)
+            sources.add_grids(item)
+        except TableReasonError as error:
+            item["picture_error"] = str(error)
     items.sort(key=lambda item: item["dataset"])
     folder = Path(__file__).parent
     script, template = (
@@ -58,29 +65,40 @@ def render_comparison(
     return jinja2.Template(template, autoescape=True).render(
         rows=table_rows(comparison),
         comparison=comparison,
-        data={"comparison": comparison, "items": items, "wrong": wrong, "pictures": pictures},
+        data={"comparison": comparison, "items": items, "wrong": wrong} | sources.shown,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
-def _add_pictures(items: list[dict[str, Any]], pictures: dict[str, str]) -> None:
-    """The items share a source. Each gets its evidence pages and those that the runs saw."""
-    from tablereason.reading import open_document
+class _Sources:
+    """What the items show of their sources. Each picture and grid is kept once, under a key."""
 
-    document = None
-    for item in items:
+    def __init__(self) -> None:
+        self.shown: dict[str, dict[str, Any]] = {"pictures": {}, "grids": {}}
+        self._open_last = lru_cache(maxsize=2)(open_document)
+
+    def add_pictures(self, item: dict[str, Any]) -> None:
+        """Of its evidence pages, and of those that the runs saw."""
+        document, pictures = self._open(item, item["runs"][0]), self.shown["pictures"]
         seen = [page for run in item["runs"] for page in run["pages"]]
-        item["pictures"] = []
-        try:
-            document = document or open_document(item["source"])
-            pages = [p for p in (*item["evidence_pages"], *seen) if 1 <= p <= document.n_pages]
-            for page in [*dict.fromkeys(pages or [1])][:_PAGES_PER_ITEM]:
-                key = f"{document.digest[:16]}-{page}"
-                pictures[key] = pictures.get(key) or _data_url(document.image(page))
-                item["pictures"].append({"key": key, "page": page})
-        except TableReasonError as error:
-            item["picture_error"] = str(error)
+        pages = [p for p in (*item["evidence_pages"], *seen) if 1 <= p <= document.n_pages]
+        for page in [*dict.fromkeys(pages or [1])][:_PAGES_PER_ITEM]:
+            key = f"{document.digest[:16]}-{page}"
+            pictures[key] = pictures.get(key) or _data_url(document.image(page))
+            item["pictures"].append({"key": key, "page": page})
+
+    def add_grids(self, item: dict[str, Any]) -> None:
+        """They come from the cache of readings as a rule. A sheet's picture is its grid."""
+        for run in item["runs"]:
+            if run["reads_grids"] and (document := self._open(item, run)).has_picture:
+                run["grids"] = key = f"{document.digest[:16]} {run['ocr']} {sorted(run['pages'])}"
+                if key not in self.shown["grids"]:
+                    self.shown["grids"][key] = grids_of(document, run["pages"])
+
+    def _open(self, item: dict[str, Any], run: dict[str, Any]) -> Document:
+        source = item["source"] if isinstance(item["source"], str) else tuple(item["source"])
+        return self._open_last(source, ocr=run["ocr"], encoding=run["encoding"])
 
 
 def _data_url(image: Any) -> str:

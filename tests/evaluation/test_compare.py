@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from fake_server import failure
+from fake_server import completion, failure
 from playwright.sync_api import expect, sync_playwright
 
 from tablereason.errors import InputError
@@ -81,6 +81,21 @@ def page():
     with sync_playwright() as playwright:
         no_network = "--host-resolver-rules=MAP * ~NOTFOUND"
         yield playwright.chromium.launch(executable_path=program, args=[no_network]).new_page()
+
+
+def test_the_report_shows_the_grid_that_grounded_read(
+    write, server, model, table, out, cli, request
+):
+    reply = {"reasoning": "", "source": "table", "cells": ["r3c2"], "quotes": [], "query": ""}
+    server.script = [completion(reply | {"answer": ["878"]})]
+    file = write("q.jsonl", [{"source": str(table), "question": "Northgate?", "answer": "879"}])
+    run(file, out, **model | {"strategy": "grounded"})
+    assert cli("compare", out, "--report", out / "report.html")[0] == 0
+    page = request.getfixturevalue("page")
+    page.goto((out / "report.html").as_uri())
+    page.locator(".item > summary").click()
+    expect(page.locator(".grids .header td")).to_have_text(["Branch", "Orders", "Revenue"])
+    expect(page.locator(".cited")).to_have_text(["878"])
 
 
 def test_the_report_in_a_browser(runs, cli, tmp_path, request):
