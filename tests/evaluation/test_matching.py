@@ -31,6 +31,8 @@ from tablereason.evaluation import answers_match
         ("10,436 and 9,399", ["9399", "10436"]),
         (["Jun", "Aug"], "Aug, Jun"),
         ("-", "—"),
+        ("12³", "12"),
+        ("2021-03-25 00:00:00", "25 Mar 2021"),
     ],
 )
 def test_spelling_is_forgiven(predicted, gold):
@@ -41,6 +43,7 @@ def test_spelling_is_forgiven(predicted, gold):
     ("predicted", "gold"),
     [
         ("2016", "2019"),
+        ("12³", "123"),
         ("100001", "100000"),
         ("39.34", "39.33"),
         ("39", "39.33"),

@@ -3,20 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import datetime
 
 from tablereason.evaluation.metrics.quantities import parse_quantity
+from tablereason.tables.numbers import parse_date
 
 _LOOK_ALIKES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys('‘’´`“”"', "'"))
 _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _FOOTNOTE = re.compile(r"(?<=\S) ?(?:\[\w{1,2}\]|[†‡]){1,4}$")
+_RAISED_FOOTNOTE = re.compile(r"(?<=[\d%)])[¹²³⁰⁴-⁹]+$")
 _CONCLUSION = re.compile(r".+ (?:is|are|was|were|equals|=) (.+)")
 _LIST_SEPARATOR = re.compile(r",? and |, |[;|\n]")
-_DATE_FORMATS = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y"),
-    *("%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d %Y", "%b %d %Y"),
-)
 
 
 def answers_match(predicted: str | Sequence[str], gold: str | Sequence[str]) -> bool:
@@ -54,7 +50,8 @@ def _same_value(given: str, wanted: str) -> bool:
 
 
 def _tidy(text: str) -> str:
-    text = unicodedata.normalize("NFKD", text.translate(_LOOK_ALIKES)).casefold()
+    text = _RAISED_FOOTNOTE.sub("", text.translate(_LOOK_ALIKES))  # or 12³ would become 123
+    text = unicodedata.normalize("NFKD", text).casefold()
     text = " ".join(_LATIN_ACCENTS.sub("", text).split())
     return _FOOTNOTE.sub("", text).rstrip(".'* ").lstrip("'* ") or text
 
@@ -73,10 +70,6 @@ def _as_date(text: str) -> str:
 
 def dates_in(text: str) -> set[str]:
     """The days that the text can stand for: two for 03/04/2021."""
-    dates = set()
-    if re.search(r"\d{4}", text):
-        bare = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", text)
-        for form in _DATE_FORMATS:
-            with suppress(ValueError):
-                dates.add(datetime.strptime(bare, form).date().isoformat())
-    return dates
+    if not re.search(r"\d{4}", text):  # 1-2-21 may be a score
+        return set()
+    return {date for day_first in (False, True) if (date := parse_date(text, day_first))}

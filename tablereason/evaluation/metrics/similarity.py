@@ -9,23 +9,16 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cdist
 
 from tablereason.tables import Cell, Table
+from tablereason.tables.layout import cells_by_row
 
 Row = list[Cell]
 
 
 def teds(predicted: Table, gold: Table) -> float:
     """PubTabNet's tree-edit-distance similarity, on trees of rows and their cells."""
-    left, right = rows_of(predicted), rows_of(gold)
+    left, right = cells_by_row(predicted), cells_by_row(gold)
     nodes = max(len(table.cells) + table.n_rows for table in (predicted, gold))
     return max(0.0, 1 - _tree_distance(left, right) / nodes)
-
-
-def rows_of(table: Table) -> list[Row]:
-    """The cells that start in each row."""
-    rows: list[Row] = [[] for _ in range(table.n_rows)]
-    for cell in table.cells:
-        rows[cell.row - 1].append(cell)
-    return rows
 
 
 def _tree_distance(left: list[Row], right: list[Row]) -> float:

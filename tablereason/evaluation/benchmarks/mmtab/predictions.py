@@ -5,8 +5,8 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from tablereason.evaluation.metrics.similarity import rows_of
 from tablereason.tables import Cell, parse_html, parse_latex, parse_markdown
+from tablereason.tables.layout import cells_by_row
 
 PARSERS = {"html": parse_html, "markdown": parse_markdown, "latex": parse_latex}
 
@@ -68,7 +68,7 @@ def _table(result: dict[str, str]) -> str:
     if not tables:
         return text
     if form == "html":
-        rows = ("<tr>" + "".join(map(_html_cell, row)) + "</tr>" for row in rows_of(tables[0]))
+        rows = ("<tr>" + "".join(map(_html_cell, row)) + "</tr>" for row in cells_by_row(tables[0]))
         return "\n".join(["<table>", *rows, "</table>"])
     if form == "markdown":
         return "\n".join(line for line in text.splitlines() if line.startswith("|"))
