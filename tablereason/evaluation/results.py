@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from tablereason.answer import Usage
-from tablereason.evaluation.benchmarks import BENCHMARKS
+from tablereason.evaluation.benchmarks import benchmark_called
 from tablereason.evaluation.folder import RunFolder, read_lines
 from tablereason.evaluation.metrics.statistics import Grade, point
 from tablereason.evaluation.records import Record
@@ -36,7 +36,7 @@ class Results:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.folder = RunFolder(path)
         self.manifest = self.folder.manifest()
-        self.benchmark = BENCHMARKS[self.manifest["settings"]["benchmark"]]()
+        self.benchmark = benchmark_called(self.manifest["settings"]["benchmark"])
         self.verdicts_file = self.folder.path / "judgements.jsonl"
 
     def verdicts(self) -> dict[str, Record]:

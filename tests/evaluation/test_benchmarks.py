@@ -1,15 +1,15 @@
 """The benchmarks other than MMTab, from their files to their scores."""
 
-import re
 from pathlib import Path
 
 import pyarrow
 import pytest
+from fake_server import failure
 from pyarrow import parquet
 from text_pdfs import text_pdf
 
-from tablereason.evaluation import run, score
-from tablereason.evaluation.benchmarks import BENCHMARKS
+from tablereason.errors import InputError
+from tablereason.evaluation import benchmarks, run, score
 from tablereason.evaluation.benchmarks.longdocurl import LongDocURL
 from tablereason.evaluation.benchmarks.mmlongbench import MMLongBenchDoc
 
@@ -142,11 +142,18 @@ def test_papertab_asks_for_a_judge(document, write, answering, model, out, rows)
     assert "--judge" in score(out).notes[0]
 
 
-def test_the_manuals_new_benchmark(picture, write, answering, model, out, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/benchmarks.md").read_text(encoding="utf-8")
-    exec(re.search(r"(?s)## Adding a benchmark.*?```python\n(.*?)```", page)[1], names := {})
-    monkeypatch.setitem(BENCHMARKS, "Receipts", names["Receipts"])
-    answering({"Total?": ["$5"]})
-    file = write("receipts.jsonl", [{"scan": picture().name, "ask": "Total?", "truth": "5.00"}])
-    run(file, out, **model)
-    assert values(out) == {"Receipts": {"accuracy": 1}}
+def test_a_benchmark_added_as_the_manual_says(picture, write, answering, model, out, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/benchmarks.md").read_text(encoding="utf-8")
+    section = manual.partition("## Adding a benchmark")[2]
+    exec(section.partition("```python")[2].partition("```")[0], names := {})
+    picture("receipts/a.png")
+    records = [{"scan": "a.png", "ask": f"q{n}?", "truth": "7"} for n in range(3)]
+    folder = write("receipts/receipts.jsonl", records).parent
+    answering({"q0?": ["7.0"], "q1?": ["8"], "q2?": failure(400)})
+    with monkeypatch.context() as patch:
+        patch.setattr(benchmarks, "KNOWN", [*benchmarks.KNOWN, names["Receipts"]])
+        run(folder, out, **model)
+        found = score(out).datasets["Receipts"]
+    assert (found.right, found.wrong, found.errors) == (1, 1, 1)
+    with pytest.raises(InputError, match="no benchmark Receipts"):
+        score(out)

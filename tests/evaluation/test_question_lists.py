@@ -157,6 +157,7 @@ def test_an_ambiguous_gold_date_is_named(questions, model, out):
 
 
 def test_a_folders_list_is_found_in_any_letter_case(tmp_path):
+    (tmp_path / "sales.parquet").write_text("not a list, and not to be opened")
     (tmp_path / "Questions.CSV").write_text(as_csv(), encoding="utf-8", newline="")
     assert list(open_benchmark(tmp_path, tmp_path).records()) == RECORDS
 

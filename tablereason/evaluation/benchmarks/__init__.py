@@ -16,13 +16,17 @@ from tablereason.evaluation.benchmarks.papertab import PaperTab
 from tablereason.evaluation.benchmarks.tablevqa import TableVQABench
 from tablereason.evaluation.records import read_records
 
-__all__ = ["BENCHMARKS", "Benchmark", "Item", "open_benchmark"]
+__all__ = ["KNOWN", "Benchmark", "Item", "benchmark_called", "open_benchmark"]
 
 # The first that recognises a file gets it, so the more particular ones come first.
-BENCHMARKS: dict[str, type[Benchmark]] = {
-    kind.name: kind
-    for kind in (MMTab, TableVQABench, ChartQA, LongDocURL, MMLongBenchDoc, PaperTab, Custom)
-}
+KNOWN: list[type[Benchmark]] = [
+    MMTab,
+    TableVQABench,
+    ChartQA,
+    LongDocURL,
+    MMLongBenchDoc,
+    PaperTab,
+]
 
 _RECORDS_TO_RECOGNISE = 5
 
@@ -34,7 +38,7 @@ def open_benchmark(path: Path, unpack_to: Path, encoding: str | None = None) -> 
     first_records = cache(
         lambda file: [*islice(read_records(file, encoding), _RECORDS_TO_RECOGNISE)]
     )
-    for kind in BENCHMARKS.values():
+    for kind in _kinds():
         files = [file for pattern in kind.patterns for file in _matching(path, pattern)]
         files = [
             file.absolute()
@@ -44,9 +48,22 @@ def open_benchmark(path: Path, unpack_to: Path, encoding: str | None = None) -> 
         if files:
             return kind(files, unpack_to, encoding)
     raise InputError(
-        f"{path} holds no questions that we know. Give a JSONL or CSV file with the fields "
-        f"source and question, or the files of {', '.join(list(BENCHMARKS)[:-1])}."
+        f"{path} holds no questions that we know. Give a JSONL, CSV or XLSX file with the fields "
+        f"source and question, or the files of {', '.join(kind.name for kind in KNOWN)}."
     )
+
+
+def benchmark_called(name: str) -> Benchmark:
+    """Without files, for grading a run's rows."""
+    for kind in _kinds():
+        if kind.name == name:
+            return kind()
+    raise InputError(f"This copy of tablereason has no benchmark {name}. Use the run's own copy.")
+
+
+def _kinds() -> list[type[Benchmark]]:
+    """A user's own list comes last, since its fields are the commonest."""
+    return [*KNOWN, Custom]
 
 
 def _matching(folder: Path, pattern: str) -> list[Path]:

@@ -16,7 +16,12 @@ _VERDICTS = {"1": "True", "0": "False"}
 
 class TableVQABench(Benchmark):
     name = "TableVQA-Bench"
-    patterns = ("*.parquet", "data/*.parquet", "v*.jsonl", "fintabnetqa*.jsonl")
+    patterns = tuple(
+        f"{folder}{split}*.{suffix}"
+        for folder in ("", "data/")
+        for split in ("vwtq", _FACTS, "fintabnetqa")
+        for suffix in ("parquet", "jsonl")
+    )
     fields = frozenset({"qa_id", "question", "gt"})
 
     def records(self) -> Iterator[Record]:
