@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Settings:
-    """Steps, epochs, batch size and rate apply to each stage; None leaves the recipe's own."""
+    """Steps, epochs and batch size apply to each stage; None leaves the recipe's own."""
 
     max_steps: int | None = None
     epochs: int = 1
     batch_size: int | None = None
     learning_rate: float | None = None
+    """Of the first stage; later ones keep their proportion to it."""
     rank: int = 8
     alpha: int = 16
     image_size: int | None = None

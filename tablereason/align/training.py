@@ -95,11 +95,10 @@ def train(
 def _run_stage(
     encoder: Encoder, recipe: Recipe, stage: Stage, settings: Settings, data: Path, folder: Path
 ) -> dict[str, Any]:
-    stage = replace(
-        stage,
-        batch_size=settings.batch_size or stage.batch_size,
-        learning_rate=settings.learning_rate or stage.learning_rate,
-    )
+    # Later stages keep their proportion: at the first one's rate they could undo its work.
+    share = stage.learning_rate / recipe.stages[0].learning_rate
+    rate = share * settings.learning_rate if settings.learning_rate else stage.learning_rate
+    stage = replace(stage, batch_size=settings.batch_size or stage.batch_size, learning_rate=rate)
     limit = min(settings.max_length, encoder.engine.context_tokens)
 
     def fitting(split: str, wanted: int | None) -> tuple[list[Sample], int]:

@@ -107,6 +107,11 @@ def test_a_folder_loads_as_it_was_trained(
         torch.testing.assert_close(merged, trained, atol=1e-3, rtol=0)
 
 
+def test_a_rate_that_is_set_keeps_the_stages_in_proportion(tiny, data, tmp_path):
+    record = train("table-llava", data, tiny, tmp_path, **QUICK, learning_rate=5e-3)
+    assert [stage["learning_rate"] for stage in record["stages"]] == pytest.approx([5e-3, 1e-4])
+
+
 def test_table_llava_trains_the_connector_first(architecture, data, tmp_path, monkeypatch):
     run, changed = StageTrainer.run, []
 

@@ -82,7 +82,7 @@ def train(
         int | None, typer.Option(min=1, help="Over all devices; by default the paper's.")
     ] = None,
     learning_rate: Annotated[
-        float | None, typer.Option(min=1e-12, help="By default the paper's.")
+        float | None, typer.Option(min=1e-12, help="Of the first stage; by default the paper's.")
     ] = None,
     rank: Annotated[int, typer.Option(min=1, help="Of LoRA.")] = Settings.rank,
     alpha: Annotated[int, typer.Option(min=1, help="Of LoRA.")] = Settings.alpha,
