@@ -1,6 +1,5 @@
 """Finds the tables, titles and notes among a sheet's rows."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +7,13 @@ from itertools import groupby, pairwise
 
 from tablereason.reading.header_rows import SAMPLE_ROWS, is_data, is_figure, names_columns
 from tablereason.reading.sheets.document import Content
+from tablereason.reading.sheets.remarks import is_note, is_value
 from tablereason.tables import Table
 from tablereason.tables.layout import fill_grid, header_depth
 
 Rows = list[list[str]]
 Merge = tuple[int, int, int, int]
 """The first row, first column, last row and last column, from 0."""
-
-_NOTE = re.compile(r"(?i)(?:notes?|sources?)\s*:|[*†‡#]+\s*[^\W\d]|©")
 
 
 @dataclass
@@ -104,8 +102,11 @@ def _blocks(rows: Rows) -> tuple[list[_Block], list[int]]:
             not blocks and len(run) == 1 and following and width < counts[following[0]] - 1
         )
         if is_preamble or max(counts[index] for index in run) == 1:
-            is_last_value = blocks and not following and _is_value(_text(rows[run[0]]))
+            is_last_value = blocks and not following and is_value(_text(rows[run[0]]))
             (blocks[-1].rows if is_last_value and not waiting else waiting).extend(run)
+            continue
+        if blocks and not following and _is_footer(rows, blocks[-1], run):
+            waiting += run
             continue
         n_titles = _count_titles([rows[index] for index in run[:SAMPLE_ROWS]])
         block = _Block(run[n_titles:], waiting + run[:n_titles])
@@ -117,14 +118,24 @@ def _blocks(rows: Rows) -> tuple[list[_Block], list[int]]:
         waiting = []
     notes: list[int] = []
     for block in blocks:
-        while counts[last := block.rows[-1]] == 1 and _NOTE.match(_text(rows[last])):
+        while len(block.rows) > 1 and counts[block.rows[-1]] == 1 and _ends_in_note(rows, block):
             notes.append(block.rows.pop())
     return blocks, sorted(notes + waiting)
 
 
-def _is_value(text: str) -> bool:
-    """Whether a lone text below a blank row still belongs to the table, and is no remark."""
-    return is_figure(text) or (text.count(" ") < 2 and text[-1] not in ".)" and ":" not in text)
+def _is_footer(rows: Rows, block: _Block, run: list[int]) -> bool:
+    """A line such as "Exported by", "Ann", which a blank row sets off from an unbroken table."""
+    if len(run) > 1 or block.rows[-1] - block.rows[0] >= len(block.rows):
+        return False
+    header, *body = (rows[index] for index in block.rows[:SAMPLE_ROWS])
+    row = rows[run[0]]
+    return _filled(row) < _filled(header) and bool(names_columns(row, body))
+
+
+def _ends_in_note(rows: Rows, block: _Block) -> bool:
+    last = rows[block.rows[-1]]
+    labels = [rows[index][_first_col(last)] for index in block.rows[1:-1][-SAMPLE_ROWS:]]
+    return is_note(_text(last), labels)
 
 
 def _count_titles(rows: Rows) -> int:

@@ -14,8 +14,9 @@ from tablereason.tables.spreadsheets import without_formula_guard
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first: commas also stand inside numbers
 _SAMPLE_CHARACTERS, _SAMPLE_LINES = 50_000, 200
-_EXCEL_DECLARATION = re.compile(r'"?sep=(.)"?\n')
+_EXCEL_DECLARATION = re.compile(r'(?i)"?sep=(.)"?[,;\t ]*\n')
 _DECIMAL_COMMAS = re.compile(r"[^,;\t|\n]+(?:\n+[^\w,;\t|\n]*\d[\d. ]*+(?:,\d+)?\W??)+\s*")
+_RULE = re.compile(r"[-+=]*-{4}[-+=]*")  # as a database's console draws under the header
 _WIDE_GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 _SPACE_AFTER_QUOTE = r'(?m)(?<=[^"\s{0}]") +(?={0}|$)'
 
@@ -55,9 +56,13 @@ def read_rows(text: str, delimiter: str | None, name: str) -> Rows:
     rows = _split(text, delimiter or "\t", name)
     if "'" in text or '="' in text:
         rows = [[without_formula_guard(field) for field in row] for row in rows]
+    if delimiter and "----" in text[:_SAMPLE_CHARACTERS]:
+        rows = [[] if row and all(map(_RULE.fullmatch, row)) else row for row in rows]
     if delimiter:
         start = _header_index(rows)
         rows[:start] = [[f"{delimiter.strip()} ".join(filter(None, row))] for row in rows[:start]]
+        if '""' in text:
+            rows[start:] = [_unwrapped(row, len(rows[start]), delimiter) for row in rows[start:]]
         _check_widths(rows, start, delimiter, name)
     return rows
 
@@ -87,6 +92,14 @@ def _split(text: str, delimiter: str, name: str) -> Rows:
             "Mend that row or save the file again."
         ) from error
     return rows
+
+
+def _unwrapped(row: list[str], width: int, delimiter: str) -> list[str]:
+    """An Excel that expects another delimiter puts each line that has quotes into quotes."""
+    if len(row) != 1 or '"' not in row[0] or "\n" in row[0]:
+        return row
+    fields = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True))
+    return fields if len(fields) == width else row
 
 
 def _header_index(rows: Rows) -> int:

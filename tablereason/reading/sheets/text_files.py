@@ -86,6 +86,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
             "the Americas), cp1250 (Central Europe), cp1251 (Cyrillic), mac_roman or another."
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\n\ufeff", "\n")  # files that were strung together keep their marks
     return normalize("NFC", text.replace("\0", "").removesuffix("\x1a"))  # DOS's end mark
 
 
