@@ -15,6 +15,7 @@ from typing import Any
 import ijson
 
 from tablereason.errors import InputError, MissingExtraError
+from tablereason.tables.spreadsheets import without_formula_guard
 
 Record = dict[str, Any]
 
@@ -22,6 +23,7 @@ UNREADABLE = "unreadable"
 """The only field of a record that stands for a damaged one, and says what is wrong."""
 
 _LINES_ABOVE_HEADER = 20
+_FILE_NAME = re.compile(r"\.[A-Za-z]{2,4}$")
 _PARQUET_ROWS = 16
 
 
@@ -123,8 +125,16 @@ def _below_header(rows: Iterator[list[str]], file: Path) -> Iterator[Record]:
     for cells in rows:
         if any(map(str.strip, cells[len(names) :])):
             yield {UNREADABLE: f"The row {cells} is longer than the header. Quote its separators."}
-        elif any(map(str.strip, cells)) and [*map(field_name, cells)] != names:
-            yield {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
+        elif [*map(field_name, cells)] != names:
+            texts = (without_formula_guard(cell.strip()) for cell in cells)
+            record = {name: text for name, text in zip(names, texts, strict=False) if name}
+            if record.get("question") or not _is_remark([*filter(None, record.values())]):
+                yield record
+
+
+def _is_remark(texts: list[str]) -> bool:
+    """A blank row or a note, but not a file whose question was forgotten."""
+    return len(texts) < 2 and not any(map(_FILE_NAME.search, texts))
 
 
 def _read_parquet(file: Path, _: str | None) -> Iterator[Any]:

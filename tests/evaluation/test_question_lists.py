@@ -40,6 +40,7 @@ SAVED = {
     "declared.csv": ("sep=;\r\n" + as_csv(";")).encode(),
     "capitals.csv": as_csv(header=[" Source", "QUESTION ", "Answer"]).encode(),
     "titled.csv": ("Question\nOur list, March,,\n,,\n\n" + as_csv() + ",,\n\n").encode(),
+    "noted.csv": (as_csv().replace("007", '="007"') + "\nChecked by Ann,,\n").encode(),
     "joined.csv": (as_csv(records=RECORDS[:1]) + as_csv(records=RECORDS[1:])).encode(),
     "bom.jsonl": as_jsonl().replace("}\n", "}\r\n\r\n").encode("utf-8-sig"),
     "powershell.jsonl": as_jsonl().encode("utf-16"),
@@ -149,6 +150,13 @@ def test_gold_as_spreadsheets_write_it(questions, answering, model, out, gold, a
     run(questions(1, answer=gold), out, **model)
     found = score(out).datasets["questions"]
     assert (found.right, found.wrong) == (right, 1 - right)
+
+
+def test_other_names_for_source_and_gold(tmp_path, picture, model, out):
+    picture("a.png")
+    (tmp_path / "q.csv").write_text('File name,Question,Expected answer\n"""a.png""",Who?,x\n')
+    run(tmp_path / "q.csv", out, **model)
+    assert score(out).datasets["q"].right == 1
 
 
 def test_an_ambiguous_gold_date_is_named(questions, model, out):

@@ -14,7 +14,8 @@ from tablereason.evaluation.metrics.statistics import Grade, point
 from tablereason.evaluation.records import Record, as_list, field_name
 from tablereason.question import StructureTask
 
-_SOURCE_FIELDS = ("source", "image", "file")
+_SOURCE_FIELDS = ("source", "image", "file", "file_name", "filename", "path")
+_GOLD_FIELDS = ("gold", "answers", "expected", "expected_answer", "gold_answer", "ground_truth")
 # 12,5 or 1.234,500, but not 1,234, which is also a thousand and more.
 _DECIMAL_COMMA = re.compile(
     r"(?<![\d.,])(?![1-9]\d{0,2},\d{3}\b)(?:\d+|\d{1,3}(?:[. \xa0\u202f]\d{3})+),\d+(?![\d.,])"
@@ -42,7 +43,7 @@ class Custom(Benchmark):
         if not str(record.get("question") or "").strip():
             raise InputError(f"The record for {source} has no question. Add one, or remove it.")
         paths = [
-            str(self.folder / os.path.expanduser(path.strip().replace("\\", "/")))  # noqa: PTH111
+            str(self.folder / os.path.expanduser(path.strip('"').replace("\\", "/")))  # noqa: PTH111
             for path in _listed(source)
         ]
         task = str(record.get("task") or "QA")
@@ -66,7 +67,7 @@ class Custom(Benchmark):
         return str(answer)
 
     def gold(self, row: Record) -> list[str]:
-        return _listed(row.get("gold"))
+        return next(filter(None, (_listed(row.get(name)) for name in _GOLD_FIELDS)), [])
 
     def grade(self, row: Record) -> Grade:
         given, gold = row["answer"] or [row["prediction"]], self.gold(row)
