@@ -1,7 +1,9 @@
 """To and from HTML."""
 
 import re
+from functools import partial
 from html import escape
+from itertools import takewhile
 from typing import Any
 
 from tablereason.tables.layout import cells_by_row, flow_cells, header_depth, tidy, with_raised
@@ -80,7 +82,7 @@ def visible_text(root: Any) -> str:
 
 def _parse_table(element: Any) -> Table | None:
     rows = [_children(row, ("td", "th")) for row in _children(element, ("tr",))]
-    rows.sort(key=lambda row: bool(row) and row[0].getparent().getparent().tag == "tfoot")
+    rows.sort(key=lambda row: _is_in("tfoot", row))
     if not any(rows) or _is_page_layout(element, rows):
         return None
     captions = element.xpath(_CAPTION)
@@ -88,9 +90,8 @@ def _parse_table(element: Any) -> Table | None:
     table = flow_cells(
         [[_parse_cell(cell, len(rows)) for cell in row] for row in rows], title=title
     )
-    marked = next((i for i, row in enumerate(rows) if not _is_header(row)), len(rows))
     has_row_headers = len(rows[0]) == 2 and [cell.tag for cell in rows[0]] == ["th", "td"]
-    table.header_rows = marked or (0 if has_row_headers else header_depth(table))
+    table.header_rows = _count_marked(rows) or (0 if has_row_headers else header_depth(table))
     return table
 
 
@@ -126,8 +127,20 @@ def _parse_cell(element: Any, n_rows: int) -> Cell:
     )
 
 
+def _count_marked(rows: list[list[Any]]) -> int:
+    """The rows of <thead>, else those of <th> cells; a lone one below the names opens a section."""
+    if count := len([*takewhile(partial(_is_in, "thead"), rows)]):
+        return count
+    header = [*takewhile(_is_header, rows)]
+    width = sum(_parse_cell(cell, 1).col_span for cell in header[0]) if header else 0
+    is_across = len(header) > 1 and len(header[-1]) == 1 < len(header[-2])
+    return len(header) - (is_across and _parse_cell(header[-1][0], 1).col_span >= width)
+
+
+def _is_in(section: str, row: list[Any]) -> bool:
+    return bool(row) and row[0].getparent().getparent().tag == section
+
+
 def _is_header(row: list[Any]) -> bool:
-    if row and row[0].getparent().getparent().tag == "thead":
-        return True
     is_blank_corner = len(row) > 1 and not visible_text(row[0])
     return bool(row) and all(cell.tag == "th" for cell in row[is_blank_corner:])

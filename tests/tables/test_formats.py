@@ -170,6 +170,13 @@ def test_a_workbooks_stored_value_survives_an_export():
     assert read_tables(buffer.getvalue())[0].cells == table.cells
 
 
+@pytest.mark.parametrize("head", ["<thead>{}</thead>", "{}"])
+def test_a_section_row_is_no_header(head):
+    body = "<tbody><tr><th colspan=2>Men<tr><th>Young<td>5"
+    (table,) = parse_html(f"<table>{head.format('<tr><th>Age<th>Rate')}{body}")
+    assert table.column_names() == ["Age", "Rate"]
+
+
 def test_header_levels():
     (table,) = parse_html(
         "<table><tr><td rowspan=2>Club<td colspan=2>Cup<tr><td>Apps<td>Goals<tr><td>A<td>007<td>1"
