@@ -78,6 +78,8 @@ def _write_sheet(table: Table, sheet: Any) -> None:
         figure = cell.row > table.header_rows and figures[cell.col - 1].get(cell.text)
         if not figure:
             return as_text(cell.text)
+        if figure.format == "0" and not cell.exact:  # needs no format, which is slow to write
+            return figure.value
         number = WriteOnlyCell(sheet)
         number.value, number.number_format = figure.with_exact(cell.exact)
         return number
