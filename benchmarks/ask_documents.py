@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from statistics import mean
 from typing import Annotated
+from unittest.mock import patch
 
 import typer
 
@@ -18,14 +19,24 @@ from tablereason.answer import Usage
 from tablereason.errors import TableReasonError
 from tablereason.evaluation.benchmarks.mmlongbench import MMLongBenchDoc
 from tablereason.reading import open_document
+from tablereason.strategies import latex, latex_writing
 
 METHODS = {
     "direct": ("direct", {}),
     "ocr": ("ocr", {}),
-    "latex-model": ("latex", {}),
+    "latex-model": ("latex", {"writer": "model"}),
     "latex-code": ("latex", {"writer": "code"}),
     "grounded": ("grounded", {}),
 }
+
+
+async def write_unchecked(stage, page):
+    """Whatever the model writes before it ends or loops, so that code never stands in."""
+    with (
+        patch("tablereason.models.caller.finished_text", lambda message, _: str(message.text)),
+        patch.object(latex_writing, "parse_page", lambda reply, _: reply),
+    ):
+        return await latex_writing.write_page(stage, page)
 
 
 def sample(benchmark, count):
@@ -109,16 +120,6 @@ def show(benchmark, rows):
                 f"| {calls:.1f} | {read:.0f} | {written:.0f} "
                 f"| {mean(row['seconds'] for row in own):.1f} |"
             )
-    writers = {
-        (row["doc_id"], page["page"]): page["writer"]
-        for row in rows
-        if row["method"] == "latex-model"
-        for step in row["steps"]
-        for page in step["output"].get("latex", [])
-    }
-    print(
-        f"The model's LaTeX passed on {[*writers.values()].count('model')} of {len(writers)} pages."
-    )
 
 
 def main(
@@ -129,6 +130,7 @@ def main(
     questions: int = 20,
 ):
     benchmark = MMLongBenchDoc([folder / "samples.json"])
+    latex.write_page = write_unchecked
     with results.open("a+", buffering=1) as file:
         file.seek(0)
         rows = [*map(json.loads, file)]

@@ -17,10 +17,10 @@ from tablereason.strategies.state import Context, State, StrategyOptions
 
 
 class Options(StrategyOptions):
-    """The defaults are the paper's full method."""
+    """The defaults are the paper's full method, unless the model is small."""
 
-    writer: Literal["model", "code"] = "model"
-    """Code writes the LaTeX from the page's layout and grids, without a call."""
+    writer: Literal["model", "code"] | None = None
+    """Code needs no call. It is the default for a small model, which only copies or loops."""
     image: bool = True
     """Without it, the question is answered from the LaTeX alone."""
     placeholders: bool = False
@@ -39,8 +39,15 @@ class PageState(LatexState, total=False):
 
 
 async def read(options: Options, stage: Stage) -> Update:
-    await read_texts(stage, image=options.image or options.writer == "model")
+    is_models = _model_writes(options, stage)
+    if not is_models and not options.writer:
+        stage.notes.append("Code writes the LaTeX for a small model; writer=model lets it try.")
+    await read_texts(stage, image=options.image or is_models)
     return {}
+
+
+def _model_writes(options: Options, stage: Stage) -> bool:
+    return options.writer == "model" if options.writer else not stage.caller.endpoint.is_small
 
 
 def to_each_page(state: LatexState) -> list[Send]:
@@ -49,7 +56,7 @@ def to_each_page(state: LatexState) -> list[Send]:
 
 async def structure(options: Options, stage: Stage) -> Update:
     page = stage.state["page"]
-    if options.writer == "model":
+    if _model_writes(options, stage):
         try:
             text = await write_page(stage, page)
             return {"latex": [{"page": page, "writer": "model", "text": text}]}

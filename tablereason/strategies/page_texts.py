@@ -56,7 +56,7 @@ def _keep_what_fits(stage: Stage, texts: Mapping[int, str]) -> None:
 async def answer_from_texts(
     stage: Stage, prompt: str, texts: Mapping[int, str], image: bool, **variables: Any
 ) -> Update:
-    _keep_what_fits(stage, texts)
+    _keep_what_fits(stage, texts)  # LaTeX is longer than the text that it was made from
     if not image:
         stage = _WithoutImages(**vars(stage))  # it shares the pages, notes and meter
     return await give_answer(stage, prompt, Bare, texts=texts, image=image, **variables)

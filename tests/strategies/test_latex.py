@@ -107,11 +107,15 @@ def test_without_the_fallback_a_failed_page_is_an_error(server, response, error)
         reasoner(server, fail_on_staff(response), fallback=False).invoke(ASKED)
 
 
-def test_a_small_model_is_not_asked_twice_for_a_page(server):
+@pytest.mark.parametrize(
+    ("options", "note", "tries"),
+    [({}, "for a small model", 0), ({"writer": "model"}, "not LaTeX", 1)],
+)
+def test_a_small_model_writes_a_page_only_if_told_to_and_only_once(server, options, note, tries):
     server.respond = fail_on_staff(completion("Staff."))
-    latex = TableReasoner("vllm:any", "latex", base_url=server.url, small_model=True)
-    assert "not LaTeX" in latex.invoke(ASKED | {"pages": [2]}).notes[0]
-    assert sum("<extracted>" in text_of(request) for request in server.requests) == 1
+    latex = TableReasoner("vllm:m", "latex", base_url=server.url, options=options, small_model=True)
+    assert note in latex.invoke(ASKED | {"pages": [2]}).notes[0]
+    assert sum("<extracted>" in text_of(request) for request in server.requests) == tries
 
 
 def test_a_servers_fault_is_neither_hidden_nor_remembered(server):
