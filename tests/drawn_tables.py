@@ -72,6 +72,9 @@ def _decorate(pen, cell, box, style, table):
         pen.rectangle((left, top, right, bottom - 1), "#1f3a5f" if is_dark else "#eef1f4")
     if style in ("grid", "pale-grid"):
         pen.rectangle(box, outline="black" if style == "grid" else "#d0d0d0")
+    elif style == "dotted":
+        pen.point([(x, y) for x in range(left, right, 3) for y in (top, bottom)], "black")
+        pen.point([(x, y) for x in (left, right) for y in range(top, bottom, 3)], "black")
     elif style in ("rules", "dark-header"):
         pen.line((left, bottom - 1, right, bottom - 1), "#b0b0b0")
     elif style == "booktabs":

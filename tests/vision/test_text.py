@@ -1,16 +1,21 @@
 import sys
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 from drawn_tables import draw_table, face
 from PIL import ImageFilter
 
 from tablereason.errors import MissingExtraError, SetupError
 from tablereason.reading.ocr import load_engine
+from tablereason.reading.ocr.engines import Glyph, Reading
 from tablereason.reading.vision import find_tables
 from tablereason.reading.vision.boxes import Text
 from tablereason.reading.vision.merging import Grid
+from tablereason.reading.vision.page import survey
 from tablereason.reading.vision.proofreading import proofread
+from tablereason.reading.vision.spelling import respell
+from tablereason.reading.vision.straighten import straighten
 
 AWKWARD = [
     ["Code", "Amount", "Score"],
@@ -86,3 +91,18 @@ def test_only_blur_turns_points_into_the_commas_of_their_column(other, is_blurre
 @pytest.mark.parametrize(("other", "expected"), [("Goals", "0"), ("星期", "日")])
 def test_a_slashed_zero_is_an_ideograph_only_among_ideographs(other, expected):
     assert proofread_column(other, "日")[1][0] == expected
+
+
+def test_faint_chances_of_a_point_count_when_a_blurred_column_agrees():
+    faint = [(text.replace(".", ""), {text: 0.01}) for text in ("38.2", "14.6", "10.7")]
+    column = proofread_column(*faint, "95", is_blurred=True)
+    assert column == [("38.2", False), ("14.6", False), ("10.7", False), ("95", False)]
+    assert proofread_column(faint[0], "146", "107", is_blurred=True)[0] == ("382", True)
+
+
+@pytest.mark.parametrize(("others", "expected"), [("7 12 3 40", "1"), ("II III IV V", "I")])
+def test_an_old_style_one_is_a_digit_among_digits(others, expected):
+    page = survey(straighten(draw_table([["Item"]])))
+    reading = Reading("I", 0.99, (Glyph("I", 0.5, {"I": 0.99}, {" ": 0}),))
+    text, _, rivals = respell(reading, np.zeros((20, 10), np.uint8), page)
+    assert proofread_column(*others.split(), (text, rivals))[-1][0] == expected

@@ -23,9 +23,6 @@ NARROW_GUTTER = 1.3
 ALIGNED = 0.25
 HALF_LINE = 1.25
 
-PREFIXES = frozenset("$€£¥•·▪")
-SUFFIXES = frozenset(["%", ")", "%)", ")%"])
-
 
 def find_columns(phrases: list[Text], ruled: list[float], box: Box, page: Page) -> list[float]:
     """Boundaries from left to right, the outer two included."""
@@ -34,11 +31,14 @@ def find_columns(phrases: list[Text], ruled: list[float], box: Box, page: Page) 
     gaps = _gaps(lines, height)
     words: list[Interval] = [(w.left, w.right) for phrase in phrases for w in phrase.words]
     cuts = choose_cuts(gaps, words, ruled, lambda parted, crossed: parted > 0.6 * crossed)
-    cuts = [cut for cut in cuts if cut in ruled or not _is_river(cut, cuts, lines)]
+    # One by one, the worst first, as a false cut can hide the gap that speaks for a true one.
+    for cut in sorted(cuts, key=lambda cut: -sum(start < cut < end for start, end in words)):
+        if cut not in ruled and _is_river(cut, cuts, lines):
+            cuts.remove(cut)
     is_body_ruled = any(_ruled_share(x, box, page) > 0.4 for x in ruled)
     if is_body_ruled and 2 * len(ruled) >= len(cuts) - 1:
         # Where lines part the columns, a wide space is mostly just a wide space.
-        cuts = [cut for cut in cuts if cut in ruled or _parts_most_lines(cut, ruled, lines)]
+        cuts = [cut for cut in cuts if cut in ruled or _parts_most_lines(cut, ruled, lines, height)]
     return [box.left, *cuts, box.right]
 
 
@@ -50,6 +50,9 @@ def _gaps(lines: list[list[Text]], height: float) -> list[Interval]:
         first, last = (bisect(baselines, baseline + side * HALF_LINE * height) for side in (-1, 1))
         lefts = sorted(text.left for near in lines[first:last] for text in near)
         gaps += [(t.right, lefts[i]) for t in line if (i := bisect(lefts, t.right)) < len(lefts)]
+    # A line without a label has a gap too. It keeps a first heading out of the labels' column.
+    labels_end = float(np.percentile([line[0].right for line in lines], 25))
+    gaps += [(labels_end, line[0].left) for line in lines if line[1:] and line[0].left > labels_end]
     return gaps
 
 
@@ -58,13 +61,27 @@ def ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
     window = page.edges.vertical[box.area]
     length, drawn = np.count_nonzero(window, axis=0), np.count_nonzero(window == LINE, axis=0)
     crossing = coverage([(p.left - box.left, p.right - box.left) for p in phrases], len(length))
-    is_edge = (length > 0.4 * box.height) | (drawn > 2 * height * np.maximum(1, crossing))
+    # Shaded cells leave faint seams between them, but only in every other row.
+    is_edge = (length > 0.8 * box.height) | (drawn > 2 * height * np.maximum(1, crossing))
     contents = sorted(p.centre_x - box.left for p in phrases if max(p.width, p.height) > height / 2)
     found = ruled_cuts(is_edge, length + 4 * drawn, contents, NARROWEST_COLUMN * height)
-    inner = without_false_blanks(
-        found, contents, lambda x: _ruled_share(box.left + x, box, page) > 0.7
+    found = [box.left + x for x in found]
+    contents = [box.left + x for x in contents]
+    long = [x for x in found if _ruled_share(x, box, page) > 0.7]
+    inner = without_false_blanks(found, contents, long.__contains__)
+    before = [x for x in long if inner and x < contents[0]]
+    after = [x for x in long if inner and x > contents[-1]]
+    first = before[1:] if _is_empty_column(before, box, page) else []
+    last = after[:1] if _is_empty_column(after, box, page) else []
+    return first + inner + last
+
+
+def _is_empty_column(sides: list[float], box: Box, page: Page) -> bool:
+    """A frame around a table has no rows, and the bare sheet around one has more columns."""
+    inside = box.grown(0, -page.text_height)
+    return (
+        len(sides) == 2 and page.edges.across(inside.top, inside.bottom, sides[0], sides[1]) > 0.9
     )
-    return [box.left + x for x in inner]
 
 
 def _ruled_share(x: float, box: Box, page: Page) -> float:
@@ -82,12 +99,24 @@ def _is_river(cut: float, cuts: list[float], lines: list[list[Text]]) -> bool:
         return len(uncut([gap for gap in gaps if gap[0] <= cut <= gap[1]], others))
 
     inside = sum(p.left < cut < p.right for line in lines for p in line)
-    return inside > 3 * count_gaps(lines) and not count_gaps(lines[:1])
+    return inside > 3 * count_gaps(lines) and not count_gaps(lines[:2])
 
 
-def _parts_most_lines(cut: float, ruled: list[float], lines: list[list[Text]]) -> bool:
-    gaps = uncut([(a.right, b.left) for line in lines for a, b in pairwise(line)], ruled)
-    return sum(start <= cut <= end for start, end in gaps) >= max(3, 0.5 * len(lines))
+def _parts_most_lines(
+    cut: float, ruled: list[float], lines: list[list[Text]], height: float
+) -> bool:
+    """With a wide gap, or, where it parts two headings, with any space before a column's edge."""
+
+    def is_parted(line: list[Text]) -> bool:
+        gaps = uncut([(a.right, b.left) for a, b in pairwise(line)], ruled)
+        return any(start <= cut <= end for start, end in gaps)
+
+    def starts_there(line: list[Text]) -> bool:
+        return any(cut <= word.left < cut + height for text in line for word in text.words)
+
+    is_headed = any(map(is_parted, lines[:2]))
+    count = sum(is_parted(line) or (is_headed and starts_there(line)) for line in lines)
+    return count >= max(3, 0.5 * len(lines))
 
 
 def split_at_gutters(phrases: list[Text], boundaries: list[float], height: float) -> list[Text]:
@@ -146,25 +175,6 @@ def by_column(texts: list[Text], boundaries: list[float], height: float) -> list
         if len(columns := columns_of(text, boundaries, height)) == 1:
             stacks[columns.start].append(text)
     return stacks
-
-
-def without_symbol_columns(
-    texts: list[Text], boundaries: list[float], box: Box, page: Page
-) -> list[float]:
-    """Currency signs and bullets belong to what follows, and per cent signs to what precedes."""
-    height = page.text_height
-    dropped = set()
-    for column, stack in enumerate(by_column(texts, boundaries, height)):
-        for symbols, side in ((PREFIXES, column + 1), (SUFFIXES, column)):
-            is_ruled = _ruled_share(boundaries[side], box, page) > 0.4
-            if not is_ruled and sum(text.text in symbols for text in stack) >= 0.9 * len(stack):
-                dropped.add(side)
-                break
-    return [
-        x
-        for side, x in enumerate(boundaries)
-        if side not in dropped or side in (0, len(boundaries) - 1)
-    ]
 
 
 def columns_of(text: Box, boundaries: list[float], height: float) -> range:

@@ -3,12 +3,7 @@
 from PIL import Image
 
 from tablereason.reading.ocr.engines import Engine, load_engine
-from tablereason.reading.vision.columns import (
-    find_columns,
-    ruled_boundaries,
-    split_at_gutters,
-    without_symbol_columns,
-)
+from tablereason.reading.vision.columns import find_columns, ruled_boundaries, split_at_gutters
 from tablereason.reading.vision.headers import count_header_rows, deepen_headings, widen_headings
 from tablereason.reading.vision.judging import looks_like_table, reads_like_table
 from tablereason.reading.vision.justified import join_justified
@@ -19,6 +14,7 @@ from tablereason.reading.vision.proofreading import proofread
 from tablereason.reading.vision.recognition import read, upright_page, wording
 from tablereason.reading.vision.regions import find_regions
 from tablereason.reading.vision.rows import find_rows
+from tablereason.reading.vision.symbols import attach_symbols
 from tablereason.tables.table import Cell, Table
 
 UNREAD = 0.2  # confidence that a cell is empty when it holds an icon or a smudge
@@ -49,6 +45,7 @@ def find_tables(image: Image.Image, ocr: str = "rapidocr") -> list[Table]:
 def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
     ruled = ruled_boundaries(outline.phrases, outline.box, page)
     phrases = join_justified(outline.phrases, ruled, page.text_height)
+    phrases = attach_symbols(phrases, outline.box, page, engine)
     columns = find_columns(phrases, ruled, outline.box, page)
     texts = split_at_gutters(phrases, columns, page.text_height)
     if not looks_like_table(texts, columns, outline.box, page):
@@ -57,7 +54,6 @@ def _read_grid(outline: Outline, page: Page, engine: Engine) -> Grid | None:
     texts = [text for text in texts if text.text]
     if all(text.is_mark(page.text_height) for text in texts):
         return None
-    columns = without_symbol_columns(texts, columns, outline.box, page)
     grid = build_grid(texts, find_rows(texts, columns, outline.box, page), columns, page)
     if not reads_like_table(grid, outline.box, page):
         return None

@@ -2,13 +2,14 @@
 
 import re
 from itertools import product
+from statistics import median
 
 from tablereason.reading.vision.boxes import Box, around, into_lines, runs
 from tablereason.reading.vision.columns import is_aligned
 from tablereason.reading.vision.merging import Grid, Patch, are_one_text
 from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.rules import LINE
-from tablereason.reading.vision.wrapping import NUMBER
+from tablereason.reading.vision.wrapping import is_figure
 
 # In text heights.
 CENTRED = 0.6
@@ -16,7 +17,6 @@ ROUGHLY_CENTRED = 2.0
 
 MOST_HEADER_ROWS = 5
 WIDEST_SEARCH = 20  # columns to either side
-YEAR = re.compile(r"\W*(19|20)\d\d(\W+\d{1,4})*\W*")
 AMOUNT = re.compile(r"[$€£¥]\s?\d[\d,.]*( ?/ ?\w+| per \w+)?|\d+\.\d+|\d{1,3}(,\d{3})+")
 
 
@@ -26,6 +26,7 @@ def widen_headings(grid: Grid, page: Page) -> None:
         [t for r in range(grid.n_rows) if len((p := grid.at[r, c]).columns) == 1 for t in p.texts]
         for c in range(grid.n_cols)
     ]
+    middles = {c: median(t.centre_x for t in texts) for c, texts in enumerate(contents) if texts}
     is_heading = True
     for row in range(grid.n_rows):
         filled = [patch for patch in grid.row(row) if patch.texts]
@@ -41,7 +42,7 @@ def widen_headings(grid: Grid, page: Page) -> None:
             is_in_column = len(patch.columns) == 1 and is_aligned(
                 around(patch.texts), column, page.text_height
             )
-            span = _underlined(patch, free, grid, page) if is_heading else None
+            span = _underlined(patch, free, middles, grid, page) if is_heading else None
             # A heading that had the room of several columns would not have been wrapped.
             is_confined = is_in_column and len(into_lines(patch.texts, page.text_height)) > 1
             if not span and (is_heading or not is_in_column) and not is_confined:
@@ -100,15 +101,13 @@ def _free_columns(patch: Patch, grid: Grid, page: Page) -> range:
     return range(start, stop)
 
 
-def _underlined(patch: Patch, free: range, grid: Grid, page: Page) -> range | None:
-    """The columns of a short rule below the heading."""
+def _underlined(
+    patch: Patch, free: range, middles: dict[int, float], grid: Grid, page: Page
+) -> range | None:
+    """The columns of a short rule below the heading. `middles` are those of their texts."""
     text, y = around(patch.texts), round(grid.rows[patch.rows.stop] + page.text_height / 2)
     for start, end in runs((page.edges.horizontal[text.bottom : y] == LINE).any(axis=0)):
-        covered = [
-            c
-            for c in range(grid.n_cols)
-            if start < (grid.columns[c] + grid.columns[c + 1]) / 2 < end
-        ]
+        covered = [column for column, middle in middles.items() if start < middle < end]
         if (
             start < text.centre_x < end
             and 1 < len(covered) < grid.n_cols
@@ -139,7 +138,7 @@ def _centred(
 
 def _holds_data(patches: list[Patch]) -> bool:
     texts = [" ".join(t.text for t in p.texts) for p in patches if p.texts and p.columns.start > 0]
-    figures = sum(bool(NUMBER.fullmatch(text)) and not YEAR.fullmatch(text) for text in texts)
+    figures = sum(map(is_figure, texts))
     return figures > 0 and 3 * figures >= len(texts)
 
 

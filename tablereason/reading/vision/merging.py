@@ -11,7 +11,7 @@ from tablereason.reading.vision.borders import find_borders
 from tablereason.reading.vision.boxes import Box, Text, around
 from tablereason.reading.vision.columns import columns_of
 from tablereason.reading.vision.page import Page
-from tablereason.reading.vision.wrapping import NUMBER
+from tablereason.reading.vision.wrapping import NUMBER, is_figure
 
 # In text heights.
 WRAP_GAP = 1.1
@@ -102,11 +102,16 @@ def _merge_where_lines_are_missing(
         for r in np.flatnonzero(~drawn).tolist():
             if not (grid.at[r, c - 1].texts and grid.at[r, c].texts):
                 grid.merge(range(r, r + 1), range(c - 1, c + 1))
+    is_open = beside.sum() < 0.4 * beside.size
     for r, drawn in enumerate(below, 1):
         if not drawn.any():
             continue
+        is_record = is_open and any(is_figure(t.text) for p in grid.row(r)[1:] for t in p.texts)
         for c in np.flatnonzero(~drawn).tolist():
             upper, lower = grid.at[r - 1, c], grid.at[r, c]
+            # In accounts, the rules below headings and above totals leave out the labels.
+            if is_record and ((upper.texts and lower.texts) or not below[:, c].any()):
+                continue
             if upper.columns == lower.columns and are_one_text(upper, lower, height):
                 grid.merge(range(r - 1, r + 1), upper.columns)
 

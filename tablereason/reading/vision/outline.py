@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 
 from tablereason.reading.ocr.engines import Engine
@@ -21,6 +22,7 @@ CAPTION = re.compile(
     r"(table|tab\.|tabelle|tableau|tabla|exhibit|schedule)\s*[A-Z]?[-.]?[\dIVX]+\b", re.I
 )
 MOST_TITLE_LINES = 3
+LOOSE_ROW = 1.3  # of the usual blank between lines
 
 
 @dataclass
@@ -66,27 +68,33 @@ class _Body:
         self.second_column = median(
             min(text.left for text in row if text.left >= min(t.right for t in row)) for row in rows
         )
+        blanks = [around(b).top - around(a).bottom for a, b in pairwise(into_bands(phrases))]
+        self.row_reach = max(RULE_REACH * self.height, LOOSE_ROW * median(blanks or [0]))
         self.label_left = median(row[0].left for row in rows)
         self.label_right = median(row[0].right for row in rows)
         left, top, bottom = self.box.left, self.box.top, self.box.bottom
         self.is_padded = page.edges.across(top, bottom, left - 0.5 * self.height, left) > 0.9
 
     def starts_with(self, line: Box, following: Box) -> bool:
-        if self._is_ruled(line.top - RULE_REACH * self.height, line.top):
+        if self._is_framed(line):
+            return True
+        reach = RULE_REACH * self.height
+        if self._is_ruled(line.top - reach, line.top):
             return self._is_within(line)
         is_ruled_off = self._is_ruled(line.bottom, following.top)
-        reach = RULE_REACH * self.height
         if is_ruled_off and not self._is_ruled(following.top, self.box.bottom + reach):
             return self._is_within(line)  # a table's only rule is the one under its header
         if abs(line.centre_x - self.box.centre_x) < CENTRED * self.height:
             return self.is_padded and not self._has_frame(line.bottom, following.top, following)
         if is_ruled_off and self._has_frame(line.bottom, following.top, following):
             return False
-        return self._is_row(line) and following.top - line.bottom < RULE_REACH * self.height * (
+        return self._is_row(line) and following.top - line.bottom < self.row_reach * (
             1 + is_ruled_off
         )
 
     def ends_with(self, line: Box, previous: Box) -> bool:
+        if self._is_framed(line):
+            return True
         if self._is_ruled(line.bottom, line.bottom + RULE_REACH * self.height):
             return self._is_within(line)
         is_ruled_off = self._is_ruled(previous.bottom, line.top)
@@ -94,7 +102,7 @@ class _Body:
             return False
         if line.top - previous.bottom < WRAP_GAP * self.height and not is_ruled_off:
             return self._is_row(line) or line.right < self.second_column
-        return self._is_row(line) and line.top - previous.bottom < RULE_REACH * self.height
+        return self._is_row(line) and line.top - previous.bottom < self.row_reach
 
     def _is_row(self, line: Box) -> bool:
         """Captions and notes start at the table's edge, and cells a little further in."""
@@ -108,6 +116,9 @@ class _Body:
 
     def _is_within(self, line: Box) -> bool:
         return line.overlap_x(self.box.grown(self.height, 0)) > 0.8 * line.width
+
+    def _is_framed(self, line: Box) -> bool:
+        return any(grid.holds(line) and grid.holds(self.box) for grid in self.page.grids)
 
     def _is_ruled(self, top: float, bottom: float) -> bool:
         return self.page.edges.across(top, bottom, self.box.left, self.box.right) > 0.8

@@ -8,7 +8,12 @@ import numpy as np
 
 from tablereason.reading.vision.boxes import Box, Text, blobs, morph
 from tablereason.reading.vision.ink import faintest_text, find_ink, strokes
-from tablereason.reading.vision.phrases import find_phrases, is_monospaced
+from tablereason.reading.vision.phrases import (
+    WIDEST_MONOSPACE,
+    find_phrases,
+    has_wide_spaces,
+    is_monospaced,
+)
 from tablereason.reading.vision.rules import Edges, add_steps, lift_lines
 from tablereason.reading.vision.straighten import View
 from tablereason.reading.vision.words import find_words
@@ -34,6 +39,11 @@ class Page:
     def shapes(self) -> list[Box]:
         """The boxes of connected lines and fills."""
         return blobs(self.edges.horizontal | self.edges.vertical)
+
+    @cached_property
+    def grids(self) -> list[Box]:
+        """The shapes that are a closed frame with a line across it and one down it."""
+        return [shape for shape in self.shapes if _is_grid(shape, self.edges, self.text_height)]
 
     @cached_property
     def background(self) -> np.ndarray:
@@ -70,10 +80,23 @@ def survey(view: View) -> Page:
     edges = add_steps(lines, view.grey, letters, height)
     words, graphics = find_words(letters, ink, edges, height)
     phrases = find_phrases(words, ink, edges, height)
-    if monospaced := is_monospaced(phrases, letters, height):
-        phrases = find_phrases(words, ink, edges, height, monospaced=True)
+    monospaced = is_monospaced(phrases, letters, height)
+    if monospaced or has_wide_spaces(phrases, letters, height):
+        phrases = find_phrases(words, ink, edges, height, WIDEST_MONOSPACE)
     phrases = _without_cut_off(phrases, len(ink), height)
     return Page(view, ink, letters, edges, phrases, graphics, monospaced)
+
+
+def _is_grid(shape: Box, edges: Edges, height: float) -> bool:
+    inside = shape.grown(-height, -height)
+    if min(inside.width, inside.height) < 2 * height:
+        return False
+    sides = ((shape.left, inside.left), (inside.right, shape.right))
+    return bool(
+        all(edges.down(*side, inside.top, inside.bottom) > 0.9 for side in sides)
+        and (edges.horizontal[inside.area] > 0).mean(axis=1).max() > 0.9
+        and (edges.vertical[inside.area] > 0).mean(axis=0).max() > 0.5
+    )
 
 
 def _without_cut_off(phrases: list[Text], page_height: int, height: float) -> list[Text]:

@@ -52,6 +52,8 @@ def _follows(upper: Text, lower: Text, page: Page) -> bool:
 def _is_in_table(stack: list[Text], others: list[Text], page: Page) -> bool:
     """Whether this is a wordy cell, or a column of long labels."""
     height, box = page.text_height, around(stack)
+    if any(grid.holds(box) for grid in page.grids):
+        return True
     beside = [p for p in page.phrases if p.overlap_y(box) > 0 and p.overlap_x(box) <= 0]
     if not beside:
         return False

@@ -4,23 +4,25 @@ from itertools import pairwise
 
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, joined, runs
+from tablereason.reading.vision.boxes import Box, Text, into_lines, joined, runs
 from tablereason.reading.vision.rules import Edges
 
 # In text heights.
 WIDEST_SPACE = 0.95
 WIDEST_MONOSPACE = 1.6
+USUAL_SPACES = (0.4, 0.8)
+NEXT_LINE = 2.0
 NARROW_LETTER = 0.36
 
 FAINT_DASH = 0.2  # of the ink of the letters
+FEWEST_SPACES = 6
 FONT_SAMPLE = 60  # phrases
 
 
 def find_phrases(
-    words: list[Text], ink: np.ndarray, edges: Edges, height: float, monospaced: bool = False
+    words: list[Text], ink: np.ndarray, edges: Edges, height: float, space: float = WIDEST_SPACE
 ) -> list[Text]:
     """Join the words that have no more than a space between them."""
-    space = WIDEST_MONOSPACE if monospaced else WIDEST_SPACE
     phrases: list[list[Text]] = []
     by_band: dict[int, list[list[Text]]] = {}  # keeps the search local
     for word in sorted(words, key=lambda word: word.left):
@@ -65,6 +67,21 @@ def _has_faint_dash(left: Text, right: Text, ink: np.ndarray, height: float) -> 
     )
     between = ink[gap.area]
     return bool(between.size and np.median(between.max(axis=0)) > FAINT_DASH * ink[left.area].max())
+
+
+def has_wide_spaces(phrases: list[Text], letters: np.ndarray, height: float) -> bool:
+    """Whether most spaces are wide, as in typewriting too blurred to show its single letters."""
+    narrowest, usual = USUAL_SPACES
+    spaces = []
+    for line in into_lines(phrases, height):
+        for a, b in pairwise(word for phrase in line for word in phrase.words):
+            gap = Box(a.right, a.top, b.left, a.bottom)
+            if narrowest * height < gap.width < WIDEST_MONOSPACE * height:
+                # Unlike a gutter, a space has letters above or below it.
+                above_and_below = letters[gap.grown(-1, NEXT_LINE * height).area]
+                if above_and_below.any(axis=0).mean() > 0.5:
+                    spaces.append(gap.width)
+    return len(spaces) >= FEWEST_SPACES and bool(np.median(spaces) > usual * height)
 
 
 def is_monospaced(phrases: list[Text], letters: np.ndarray, height: float) -> bool:

@@ -11,6 +11,7 @@ DOUBTFUL = 0.6  # the most confidence in a reading that was changed or that stan
 SURE = 0.9
 NOVELTY = 0.3  # as many peers as a form counts for that no peer has
 TABLE_WEIGHT = 0.1  # of a cell elsewhere in the table, against one in the column
+FEWEST_ALIKE = 3
 LONGEST_FORM = 24  # characters
 
 MISTAKEN_IDEOGRAPHS = str.maketrans("日口土士一十", "00±±-+")
@@ -28,8 +29,9 @@ def proofread(grid: Grid, header_rows: int, is_blurred: bool) -> None:
     for patch in patches:
         if len(patch.texts) == 1 and len(patch.texts[0].text) <= LONGEST_FORM:
             peers.setdefault(_group(patch, header_rows), []).append(patch.texts[0])
-    if is_blurred:
-        _restore_commas(list(peers.values()))
+    _restore_commas(list(peers.values()), is_blurred)
+    for texts in peers.values() if is_blurred else []:
+        _restore_points(texts)
     in_table = Counter(_form(text.text) for texts in peers.values() for text in texts)
     for texts in peers.values():
         in_group = Counter(_form(text.text) for text in texts)
@@ -37,16 +39,34 @@ def proofread(grid: Grid, header_rows: int, is_blurred: bool) -> None:
             _settle(text, in_group, in_table)
 
 
-def _restore_commas(columns: list[list[Text]]) -> None:
-    """Blur takes the tail off a comma far more often than it puts one on a point."""
+def _restore_commas(columns: list[list[Text]], is_blurred: bool) -> None:
+    """A comma loses its tail far more often than a point gains one."""
     has_commas = [any(THOUSANDS.search(text.text) for text in texts) for texts in columns]
     for texts, is_grouped in zip(columns, has_commas, strict=True):
         if not any(has_commas) or any(BELOW_ONE.search(text.text) for text in texts):
             continue
-        for text in (text for text in texts if POINT_OR_COMMA.search(text.text)):
-            text.confidence = min(text.confidence, DOUBTFUL)
-            if is_grouped:
-                text.text, text.rivals = POINT_OR_COMMA.sub(",", text.text), {}
+        for text in texts:
+            grouped = POINT_OR_COMMA.sub(",", text.text)
+            if grouped != text.text and (is_blurred or grouped in text.rivals):
+                text.confidence = min(text.confidence, DOUBTFUL)
+                if is_grouped:
+                    text.text, text.rivals = grouped, {}
+
+
+def _restore_points(column: list[Text]) -> None:
+    """The recogniser hardly ever gives a point between digits a chance unless it is there."""
+    whole = [text for text in column if text.text.isdigit() and len(text.text) > 1]
+    pointed = {
+        text: max(rivals, key=text.rivals.__getitem__)
+        for text in whole
+        if (rivals := [rival for rival in text.rivals if rival.replace(".", "") == text.text])
+    }
+    forms = Counter(_form(pointed.get(text, text.text)) for text in column)
+    restored = [text for text, rival in pointed.items() if forms[_form(rival)] >= FEWEST_ALIKE]
+    for text in restored:
+        text.text, text.rivals = pointed[text], {}
+    for text in whole if restored else []:  # the others may have lost theirs without a trace
+        text.confidence = min(text.confidence, DOUBTFUL)
 
 
 def _group(patch: Patch, header_rows: int) -> tuple[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from tablereason.reading.ocr.engines import Engine
-from tablereason.reading.vision.boxes import Text, into_lines
+from tablereason.reading.vision.boxes import Box, Text, into_lines, morph
 from tablereason.reading.vision.marks import lone_mark
 from tablereason.reading.vision.page import Page, survey
 from tablereason.reading.vision.spelling import respell
@@ -20,6 +20,7 @@ DESCENT = 0.25
 MARGIN_X, MARGIN_Y = 0.3, 0.22
 SAMPLE_WIDTH = 6
 
+HALO = 3  # pixels
 SAMPLE_SIZE = 5
 SURELY_UPRIGHT = 0.8  # mean confidence
 
@@ -67,17 +68,21 @@ def wording(texts: Iterable[Text], height: float) -> str:
 def _crop(text: Text, page: Page) -> np.ndarray:
     """Black on white, free of its neighbours, and placed as it would be in a full line."""
     height = page.text_height
-    # Blur moves the tail of a comma and the bar of a dollar sign out of the mask.
-    halo = 3 if page.is_blurred else 1
-    area = text.grown(halo, halo).area
-    is_own = page.background[area].copy()
-    inner = text.grown(1, 1).area
-    is_own[
-        tuple(slice(i.start - a.start, i.stop - a.start) for i, a in zip(inner, area, strict=True))
-    ] = 1
-    ink = page.ink[area] * is_own
+    # The tail of a comma and the bar of a dollar sign are often too faint for the mask.
+    reach = text.grown(HALO if page.is_blurred else 1, HALO)
+    others = page.letters[reach.area].copy()
+    left, top = text.left - max(reach.left, 0), text.top - max(reach.top, 0)
+    own = Box(left, top, left + text.width, top + text.height).grown(1, 1).area
+    others[own] = 0
+    others = morph(others, cv2.MORPH_DILATE, 5, 5)
+    others[own] = 0
+    ink = page.ink[reach.area] * (1 - others)
+    trim = 0 if page.is_blurred else HALO - 1  # keeps the letters as large as they were
     above = max(0, text.top - (text.baseline - height)) + MARGIN_Y * height
     below = max(0, text.baseline + DESCENT * height - text.bottom) + MARGIN_Y * height
-    margins = [round(margin) for margin in (above, below, MARGIN_X * height, MARGIN_X * height)]
+    margins = [
+        round(margin)
+        for margin in (above - trim, below - trim, MARGIN_X * height, MARGIN_X * height)
+    ]
     ink = cv2.convertScaleAbs(ink, alpha=255 / max(1, int(ink.max())))
     return 255 - cv2.copyMakeBorder(ink, *margins, cv2.BORDER_CONSTANT, value=0)

@@ -1,18 +1,21 @@
 """The parts of a page that may be tables: stretches of lines with texts side by side."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 from tablereason.reading.vision.boxes import Box, Text, around, into_bands, into_lines, runs
+from tablereason.reading.vision.columns import is_aligned
 from tablereason.reading.vision.cuts import coverage
 from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.paragraphs import find_paragraphs
 
 # In text heights.
 WIDEST_BLANK = 4.0
+PAUSE = 0.4  # more room than usual, as before a caption
 LEVEL = 0.25  # between baselines of one row
 
 BLANK_ROWS = 2.5  # times the usual gap between lines
+MOST_HEADER_LINES = 5
 MISFIT = 0.3  # share of texts that cross the other part's gutters
 
 
@@ -86,33 +89,49 @@ def _stacked(phrases: list[Text], obstacles: list[Box], page: Page) -> list[list
     height = page.text_height
     bands = into_bands(phrases)
     whole = around(phrases)
-    blanks = [
-        Box(whole.left, around(a).bottom, whole.right, around(b).top) for a, b in pairwise(bands)
-    ]
-    if not blanks:
-        return [phrases]
-    usual = median(blank.height for blank in blanks)
+    blanks = {
+        index: Box(whole.left, around(a).bottom, whole.right, around(b).top)
+        for index, (a, b) in enumerate(pairwise(bands), 1)
+    }
+    usual = median([blank.height for blank in blanks.values()] or [0])
     widest = max(WIDEST_BLANK * height, BLANK_ROWS * usual + height)
-    is_open = [not _is_bridged(blank, page) for blank in blanks]
+    blanks = {index: blank for index, blank in blanks.items() if not _is_bridged(blank, page)}
+
+    def goes_on(index: int) -> bool:
+        """After a spacer row: below a header, or with no rule and the same columns."""
+        blank = blanks[index]
+        is_ruled = page.edges.across(
+            blank.centre_y, blank.bottom, blank.left, blank.right, drawn=True
+        )
+        return _is_header(bands[:index], whole) or (
+            is_ruled < 0.5 and _keeps_columns(bands[index - 1 : index], bands[index], height)
+        )
+
     breaks = [
         index
-        for index, blank in enumerate(blanks, 1)
-        if is_open[index - 1]
-        and (blank.height > widest or any(blank.holds(obstacle) for obstacle in obstacles))
+        for index, blank in blanks.items()
+        if any(map(blank.holds, obstacles))
+        or (blank.height > widest and not (blank.height < 2 * widest and goes_on(index)))
     ]
     if not breaks:
         pauses = (
             index
-            for index, blank in enumerate(blanks, 1)
-            if is_open[index - 1]
-            and is_tabular(bands[index - 1])
-            and (blank.height > usual + height or not is_tabular(bands[index]))
+            for index, blank in blanks.items()
+            if is_tabular(bands[index - 1])
+            and blank.height > usual + (height if is_tabular(bands[index]) else PAUSE * height)
+            and not _is_header(bands[:index], whole)
         )
-        breaks = [index for index in pauses if _columns_change(bands[:index], bands[index:])][:1]
-    return [
-        [phrase for band in bands[start:end] for phrase in band]
-        for start, end in pairwise([0, *breaks, len(bands)])
-    ]
+        breaks = [i for i in pauses if _columns_change(bands[:i], bands[i:], height)][:1]
+    return [[*chain(*bands[start:end])] for start, end in pairwise([0, *breaks, len(bands)])]
+
+
+def _is_header(bands: list[list[Text]], whole: Box) -> bool:
+    """A few lines of headings with none over the labels are no table by themselves."""
+    return (
+        len(bands) <= MOST_HEADER_LINES
+        and is_tabular(bands[-1])
+        and around(chain(*bands)).left > whole.left + whole.width / 6
+    )
 
 
 def _is_bridged(blank: Box, page: Page) -> bool:
@@ -121,12 +140,24 @@ def _is_bridged(blank: Box, page: Page) -> bool:
     return page.edges.down(blank.left - reach, blank.right + reach, blank.top, blank.bottom) > 0.8
 
 
-def _columns_change(above: list[list[Text]], below: list[list[Text]], sample: int = 8) -> bool:
+def _columns_change(
+    above: list[list[Text]], below: list[list[Text]], height: float, sample: int = 8
+) -> bool:
     upper = [band for band in above[-2 * sample :] if is_tabular(band)][-sample:]
     lower = [band for band in below[: 2 * sample] if is_tabular(band)][:sample]
-    if min(len(upper), len(lower)) < 3:
+    if min(len(upper), len(lower)) < 3 or _keeps_columns(upper, lower[0], height):
         return False
     return _misfit(upper, lower) > MISFIT or _misfit(lower, upper) > MISFIT
+
+
+def _keeps_columns(above: list[list[Text]], band: list[Text], height: float) -> bool:
+    """Whether most of the band's values line up with some above. Lone signs say nothing."""
+    values, earlier = (
+        [text for text in sorted(line, key=lambda text: text.left)[1:] if text.width > height]
+        for line in (band, above[-1])
+    )
+    n_aligned = sum(is_aligned(text, [*chain(*above)], height, share=0.01) for text in values)
+    return 2 * n_aligned > max(len(values), len(earlier))
 
 
 def _misfit(bands: list[list[Text]], others: list[list[Text]]) -> float:

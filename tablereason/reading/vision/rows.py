@@ -20,13 +20,17 @@ from tablereason.reading.vision.row_lines import find_row_lines, is_boxed, is_fu
 from tablereason.reading.vision.wrapping import (
     Habits,
     Line,
+    are_entries,
     are_records,
     changes_weight,
     habits_of,
     heads_several,
+    is_bolder,
     is_full,
     is_outdented,
+    is_ruled_off,
     reads_on,
+    starts_figures,
 )
 
 # In text heights, from baseline to baseline.
@@ -102,6 +106,9 @@ def _every_row_is_ruled(bands: list[list[Line]]) -> bool:
     stacked = [sum(are_records(a, b) for a, b in pairwise(band)) for band in body]
     if sum(stacked) >= max(2, 0.4 * len(body)):
         return False
+    entries = sum(are_entries(a, b) for band in body if len(band) > 3 for a, b in pairwise(band))
+    if entries > sum(map(len, body)) / 2:
+        return False
     return len(body) > 3 or max(map(_depth, body)) < 3
 
 
@@ -119,8 +126,14 @@ def _add_missing_rules(
         upper, lower = step.upper, step.lower
         if step.pitch > apart:
             return boxed and not are_records(upper, lower)
-        is_level = step.pitch > row_pitch - PADDING * height
-        return boxed or band_of[lower] > 0 or not (is_level and changes_weight(*step.texts, page))
+        if boxed:
+            return True
+        if are_records(upper, lower) and 0 in upper.texts.keys() & lower.texts:
+            return False
+        is_level, in_header = step.pitch > row_pitch - PADDING * height, band_of[lower] == 0
+        if starts_figures(upper, lower):
+            return not (is_level or (in_header and is_bolder(upper, lower, page)))
+        return not (in_header and is_level and changes_weight(*step.texts, page))
 
     inside = [step for step in steps if band_of[step.upper] == band_of[step.lower]]
     wraps = list(map(is_wrap, inside))
@@ -130,9 +143,10 @@ def _add_missing_rules(
 def _header(lines: list[Line], ruled: list[float], box: Box, page: Page) -> set[Line]:
     """The few lines above the first rule that runs all the way, or else above the first."""
     for y in [*(y for y in ruled if is_full_width(y, box, page))][:1] + ruled[:1]:
-        above = {line for line in lines if line.baseline - page.text_height / 2 < y}
-        if len(above) < max(len(lines) / 2, 3):
-            return above
+        above = [line for line in lines if line.baseline - page.text_height / 2 < y]
+        n_records = sum(are_records(a, b) for a, b in pairwise(above))
+        if len(above) < max(len(lines) / 2, 3) and n_records < 2:
+            return set(above)
     return set()
 
 
@@ -152,6 +166,10 @@ def _cut_by_spacing(
         is_mid_sentence = step.habits.is_capitalised and step.texts[1].text[0].islower()
         if not is_mid_sentence and lower not in header and changes_weight(*step.texts, page):
             return False
+        if step.column > 0 and starts_figures(upper, lower):
+            is_loose = step.pitch > USUAL_WRAP * height and lower not in header
+            if is_loose or is_bolder(upper, lower, page) or is_ruled_off(*step.texts, page):
+                return False
         if loosest and not are_records(upper, lower):
             if is_mid_sentence or lower in header:
                 return step.pitch < loosest + PADDING * height

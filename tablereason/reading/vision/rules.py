@@ -13,7 +13,11 @@ SHORTEST_VERTICAL = 1.8
 SHORTEST_IN_NOISE = 4.0
 THICKEST_LINE = 0.7
 THICKEST_SLIVER = 0.35
+THINNEST_WORD = 0.2
 LONGEST_DASH = 2.2
+WIDEST_DOT_GAP = 0.45
+SHORTEST_DOTTED = 1.35
+DOT_CLEARANCE = 0.6  # the foot of a digit has a stem within this width above it
 EDGE_SMOOTHING = 2.0
 HALO = 0.7  # how far compression ripples reach from a letter
 
@@ -35,15 +39,16 @@ class Edges:
     horizontal: np.ndarray
     vertical: np.ndarray
 
-    def across(self, top: float, bottom: float, left: float, right: float) -> float:
+    def across(
+        self, top: float, bottom: float, left: float, right: float, drawn: bool = False
+    ) -> float:
         """The share of the stretch from left to right that has an edge between the two heights."""
-        return _share(self.horizontal[_span(top, bottom), _span(left, right)])
+        return _share(self.horizontal[_span(top, bottom), _span(left, right)], drawn)
 
     def down(
         self, left: float, right: float, top: float, bottom: float, drawn: bool = False
     ) -> float:
-        window = self.vertical[_span(top, bottom), _span(left, right)].T
-        return _share(window == LINE if drawn else window)
+        return _share(self.vertical[_span(top, bottom), _span(left, right)].T, drawn)
 
     def is_remnant(self, word: Box, height: float) -> bool:
         """Whether a sliver of ink is a piece of a line: it lies on one, or continues one."""
@@ -62,8 +67,8 @@ def _span(start: float, end: float) -> slice:
     return slice(max(0, round(start)), max(0, round(end)))
 
 
-def _share(window: np.ndarray) -> float:
-    return int(np.count_nonzero(window.max(axis=0))) / window.shape[1] if window.size else 0.0
+def _share(window: np.ndarray, drawn: bool) -> float:
+    return float(np.mean(window.max(axis=0) >= (LINE if drawn else STEP))) if window.size else 0.0
 
 
 def lift_lines(ink: np.ndarray, floor: int, height: float) -> tuple[np.ndarray, Edges]:
@@ -79,6 +84,7 @@ def lift_lines(ink: np.ndarray, floor: int, height: float) -> tuple[np.ndarray, 
 
 def _line_strength(ink: np.ndarray, floor: int, shortest: float, height: float) -> np.ndarray:
     """The ink of long, thin, horizontal strokes."""
+    ink = cv2.max(ink, _dotted_lines(ink, floor, height))
     long = morph(cv2.blur(ink, (3, 1)), cv2.MORPH_OPEN, shortest * height, 1)
     thin = morph(long, cv2.MORPH_TOPHAT, 1, THICKEST_LINE * height + 2)
     crest = morph(thin, cv2.MORPH_DILATE, 1, 5)
@@ -92,13 +98,27 @@ def _line_strength(ink: np.ndarray, floor: int, shortest: float, height: float) 
     count, labels, stats, _ = cv2.connectedComponentsWithStats(candidates)
     is_line = np.bincount(labels[is_free], minlength=count) > 0
     on_line = np.flatnonzero(candidates.view(bool))
-    # So does a blurred word, but it is thick and uneven.
+    # So does a blurred word or a stem on a shaded ground, but it is uneven, and thick or short.
     steady, whole = (np.bincount(labels.flat[on_line], a.flat[on_line], count) for a in (long, ink))
-    is_thick = stats[:, cv2.CC_STAT_AREA] > THICKEST_SLIVER * height * stats[:, cv2.CC_STAT_WIDTH]
-    is_line &= ~is_thick | (steady > EVEN * whole)
+    is_thick = stats[:, cv2.CC_STAT_AREA] > THINNEST_WORD * height * stats[:, cv2.CC_STAT_WIDTH]
+    is_short = stats[:, cv2.CC_STAT_WIDTH] < 2 * shortest * height
+    is_line &= ~(is_thick | is_short) | (steady > EVEN * whole)
     strength = np.zeros_like(ink)
     strength.flat[on_line] = long.flat[on_line] * is_line[labels.flat[on_line]]
     return strength
+
+
+def _dotted_lines(ink: np.ndarray, floor: int, height: float) -> np.ndarray:
+    """Horizontal rows of dots or dashes with nothing just above or below them, made solid."""
+    rims = np.zeros(
+        (2 * round(THICKEST_SLIVER * height) + 1, int(DOT_CLEARANCE * height) | 1), np.uint8
+    )
+    rims[[0, 1, -2, -1]] = 1
+    alone = ink * (cv2.dilate(ink, rims) <= floor)
+    solid = morph(alone, cv2.MORPH_CLOSE, WIDEST_DOT_GAP * height, 1)
+    stretches = morph(solid * (solid > floor), cv2.MORPH_OPEN, SHORTEST_DOTTED * height, 1)
+    across_crossings = morph(stretches, cv2.MORPH_CLOSE, 2 * DOT_CLEARANCE * height, 1)
+    return morph(across_crossings, cv2.MORPH_OPEN, SHORTEST_HORIZONTAL * height, 1)
 
 
 def add_steps(lines: Edges, grey: np.ndarray, letters: np.ndarray, height: float) -> Edges:

@@ -13,12 +13,17 @@ from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.spacing import with_spaces
 
 SURE_EN_DASH = 0.68  # text heights
+CURLY_CHANCE = 0.025
 
 DASHES = "-–—−一"
 LOOK_ALIKES = (DASHES, "'’‘′", '"”“″')
 LEADER = re.compile(r"\s*(?:[.·…]\s*){4,}$")
 ANGLE = re.compile(r"""(\d° ?[\d.]+)['’′](?:( ?[\d.]+)["”″])?""")
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Old-style figures are as low as small letters, and their 1 is a Roman one.
+LETTERED_NUMBER = re.compile(r"[\W\doOI]+(st|nd|rd|th)?")
+AS_DIGITS = str.maketrans("oOI", "001")
+OLD_STYLE_CHANCE = 0.3
 IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 
 
@@ -40,8 +45,15 @@ def respell(reading: Reading, crop: np.ndarray, page: Page) -> Spelling:
         for index, glyph in enumerate(glyphs)
         for other, chance in _alternatives(glyph, characters[index])
     }
+    if LETTERED_NUMBER.fullmatch(text):
+        rivals[text.translate(AS_DIGITS)] = OLD_STYLE_CHANCE
     rivals.pop(text, None)
     return Spelling(text, min(map(_certainty, glyphs), default=0.0), rivals)
+
+
+def _character(glyph: Glyph) -> str:
+    """The recogniser writes most curly apostrophes as straight ones, but with a doubt."""
+    return "’" if glyph.text == "'" and glyph.chances.get("’", 0) > CURLY_CHANCE else glyph.text
 
 
 def _twins(character: str) -> str:
@@ -75,7 +87,7 @@ def _tidy(text: str) -> str:
 
 def _with_dashes(glyphs: list[Glyph], mask: np.ndarray, page: Page) -> list[str]:
     """Hyphens, minus signs and dashes differ only in length."""
-    characters = [glyph.text for glyph in glyphs]
+    characters = list(map(_character, glyphs))
     text, height = "".join(characters), page.text_height
     if (
         page.is_monospaced

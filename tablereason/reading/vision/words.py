@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tablereason.reading.vision.boxes import Box, Text, blobs, corners, morph
+from tablereason.reading.vision.boxes import Box, Text, blobs, corners, morph, runs
 from tablereason.reading.vision.rules import LINE, Edges
 
 # In text heights.
@@ -14,6 +14,7 @@ TALLEST_LINE = 1.9
 TALLEST_TEXT = 5.0
 ACCENT_GAP = 0.35
 SPECK = 0.14
+THICKEST_LOOP = 0.17
 DEBRIS_REACH = 0.25
 COMMA_GAP = 0.95
 
@@ -34,7 +35,9 @@ def find_words(
                 graphics.append(box)
             elif _is_icon(box, letters, ink, height):
                 icons.append(box.grown(height, 0))
-            elif max(box.width, box.height) > SPECK * height and not edges.is_remnant(box, height):
+            elif max(box.width, box.height) > SPECK * height and (
+                not edges.is_remnant(box, height) or _is_comma(box, letters, height)
+            ):
                 words.append(Text(*corners([box]), _baseline(box, letters, height)))
     words = [
         w for w in words if not (any(icon.holds(w) for icon in icons) and _is_pale(w, ink, height))
@@ -50,10 +53,10 @@ def find_words(
 def _is_comma(mark: Box, letters: np.ndarray, height: float) -> bool:
     """Upright, and hanging from the baseline of the words on both sides of it."""
     near = mark.grown(COMMA_GAP * height, 0)
-    return mark.height > mark.width and all(
-        letters[Box(left, y, right, y + 1).area].any()
+    return mark.width <= mark.height < height / 2 and all(
+        letters[Box(left, round(y - 0.3 * height), right, round(y + 1)).area].any()
         for left, right in ((near.left, mark.left), (mark.right, near.right))
-        for y in (mark.top, round(mark.top - height / 2))
+        for y in (mark.top, mark.top - height / 2)
     )
 
 
@@ -100,9 +103,11 @@ def _baseline(box: Box, letters: np.ndarray, height: float) -> float:
         return box.centre_y + 0.35 * height  # where a dash would have it
     if box.height < 0.85 * height:
         return box.bottom
-    profile = letters[box.area].sum(axis=1).tolist()
-    level = BODY * sorted(profile)[len(profile) // 2]
-    return box.top + 1 + max(y for y, ink in enumerate(profile) if ink >= level)
+    profile = letters[box.area].sum(axis=1)
+    bodies = runs(profile >= BODY * np.sort(profile)[len(profile) // 2])
+    # The loop of a g has as much ink, but only for a row or two.
+    ends = [end for start, end in bodies if end - start > THICKEST_LOOP * height]
+    return box.top + (ends[-1] if ends else bodies[-1][1])
 
 
 def _attach_marks(words: list[Text], height: float) -> list[Text]:

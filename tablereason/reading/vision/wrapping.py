@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from tablereason.reading.vision.boxes import Text
@@ -14,6 +15,7 @@ SHORTEST_SAMPLE = 2.5
 BOLDER = 1.22  # ratio of stroke widths
 
 NUMBER = re.compile(r"[^\w(]*\(?\W*\d[\d\W]*|[-–—]+")
+YEAR = re.compile(r"\W*(19|20)\d\d(\W+\d{1,4})*\W*")
 UNFINISHED = re.compile(r"(\w[-–,/]| (and|or|of|for|to|in|the|&))$")
 
 
@@ -43,6 +45,39 @@ def are_records(upper: Line, lower: Line) -> bool:
         for first, second in shared
     )
     return len(shared) > 1 and numbers >= max(1, (len(shared) - 1) / 2)
+
+
+def is_figure(text: str) -> bool:
+    """A number that is more likely a value than a heading."""
+    return bool(NUMBER.fullmatch(text)) and not YEAR.fullmatch(text)
+
+
+def starts_figures(upper: Line, lower: Line) -> bool:
+    """Whether a labelled line of figures follows a line that has none."""
+    values = [text.text for column, text in lower.texts.items() if column > 0]
+    return (
+        0 in lower.texts
+        and 2 * sum(is_figure(value) and value[0] != "(" for value in values) >= max(1, len(values))
+        and not any(is_figure(text.text) for text in upper.texts.values())
+    )
+
+
+def are_entries(upper: Line, lower: Line) -> bool:
+    """Whether three or more columns all start afresh, which wrapped text hardly does at once."""
+    return (
+        len(lower.texts) > 2
+        and upper.texts.keys() == lower.texts.keys()
+        and not any(text.text[0].islower() for text in lower.texts.values())
+    )
+
+
+def is_bolder(upper: Line, lower: Line, page: Page) -> bool:
+    first, second = (fmean(map(page.stroke_width, line.texts.values())) for line in (upper, lower))
+    return first > BOLDER * second
+
+
+def is_ruled_off(first: Text, second: Text, page: Page) -> bool:
+    return page.edges.across(first.baseline, second.top, first.left, first.right, drawn=True) > 0.9
 
 
 def changes_weight(first: Text, second: Text, page: Page) -> bool:
