@@ -11,15 +11,15 @@ from pydantic import BaseModel, ConfigDict
 
 from tablereason import waiting
 from tablereason.answer import Answer, Step
+from tablereason.defaults import DEFAULT_TIMEOUT, DEFAULT_TOP_PAGES
 from tablereason.errors import InputError, SetupError
 from tablereason.models import Caller, Endpoint, connect
-from tablereason.models.names import DEFAULT_TIMEOUT
 from tablereason.models.prompts import Prompts, Replacements
 from tablereason.question import Question
 from tablereason.reading import Document, Source
 from tablereason.reading.recent import OpenDocuments
 from tablereason.strategies import DEFAULT_STRATEGY, build_graph
-from tablereason.strategies.state import DEFAULT_TOP_PAGES, Context, answer_of
+from tablereason.strategies.state import Context, answer_of
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

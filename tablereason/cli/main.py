@@ -5,6 +5,7 @@ import gc
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -19,8 +20,19 @@ app = typer.Typer(
 )
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(version("tablereason"))
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", help="Print the version.", callback=_show_version)
+
+
 @app.callback()
-def _describe() -> None:
+def _describe(version: Annotated[bool, _VERSION] = False) -> None:
     """Answer questions about tables, and show the cells behind each answer."""
 
 

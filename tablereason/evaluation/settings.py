@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from tablereason.defaults import DEFAULT_TIMEOUT
 from tablereason.evaluation.benchmarks import Benchmark
 from tablereason.evaluation.plan import digest
 from tablereason.models import connect
-from tablereason.models.names import DEFAULT_TIMEOUT
 from tablereason.models.providers import LocalEndpoint
 from tablereason.reasoner import TableReasoner
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from tablereason.defaults import DEFAULT_TIMEOUT
 from tablereason.errors import AuthenticationError, MissingExtraError, SetupError, UnknownModelError
 from tablereason.models import providers
 from tablereason.models.endpoint import Endpoint
 from tablereason.models.local.trained import WRAPPER_FILE, read_recipe
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolVLM-500M-Instruct"
-DEFAULT_TIMEOUT = 300.0
 VLLM_URL = "http://127.0.0.1:8000/v1"
 
 _SMALL_PARAMETERS = 3e9
@@ -109,8 +109,6 @@ def _chat_model(
 def _local_model(name: str, base_url: str | None) -> BaseChatModel:
     if base_url:
         raise SetupError("The embedded model has no base URL. Name the server's model: vllm:NAME.")
-    if not all(map(find_spec, ("torch", "transformers", "llguidance"))):
-        raise MissingExtraError.of("The embedded model", "local")
     from tablereason.models.local import ChatLocal
 
     return ChatLocal(model=name)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from tablereason.retrieval.outline import is_heading
+from tablereason.tables.words import ORDINALS
 
 Name = tuple[str, str]
 """A kind and a number, such as ("table", "2")."""
@@ -41,9 +42,8 @@ _REFERENCE = re.compile(
     rf"(?<!\w){_KIND}(?:\s+(?:number\s+|no\.\s*|#)?|(?=\d))"
     rf"(?P<numbers>{_NUMBER}(?:(?:{_TO}|{_AND}){_NUMBER})*)"
 )
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _BY_POSITION = re.compile(
-    rf"(?i)\b({'|'.join(_ORDINALS)}|\d{{1,5}}(?:st|nd|rd|th)|last|final|cover|front|title)"
+    rf"(?i)\b({'|'.join(ORDINALS)}|\d{{1,5}}(?:st|nd|rd|th)|last|final|cover|front|title)"
     r" (?:page|slide|sheet)\b"
 )
 # "Table 2: Sales" is a caption; "Table 2 shows" and "Table 2, which" are prose.
@@ -112,8 +112,8 @@ class Landmarks:
 
     def _by_position(self, question: str) -> Iterator[int]:
         for position in _BY_POSITION.findall(question.casefold()):
-            if position in _ORDINALS:
-                page = _ORDINALS.index(position) + 1
+            if position in ORDINALS:
+                page = ORDINALS[position]
             elif position[0].isdecimal():
                 page = int(position[:-2])
             else:

@@ -7,11 +7,10 @@ from typing import Annotated, Any, TypedDict
 from pydantic import BaseModel, ConfigDict
 
 from tablereason.answer import Answer, Support, Usage
+from tablereason.defaults import DEFAULT_TOP_PAGES
 from tablereason.models import Caller, connect
 from tablereason.question import Shape, StructureTask
 from tablereason.reading import Document
-
-DEFAULT_TOP_PAGES = 4
 
 
 class State(TypedDict, total=False):

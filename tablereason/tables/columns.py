@@ -18,6 +18,7 @@ Value = float | str | None
 _TYPED_SHARE = 0.6
 _MAX_UNITS = 3  # with more, the words after the numbers are names, as in "5 Elm" and "7 Oak"
 _SAMPLE = 300
+_MONTH = re.compile(r"\d{4}-(0[1-9]|1[0-2])")
 _CODE = re.compile(r"\d+[A-JLN-Z]")
 _THREE_DECIMALS = re.compile(r"\d\.\d{3}\b")
 
@@ -54,6 +55,8 @@ def read_column(col: int, header: str, texts: list[str], table_mark: str | None)
     column = Column(col, header, has_numbers=any(map(parse_number, sample)))
     if _mostly([parse_date(text) for text in sample]):
         _read_dates(column, filled, table_mark)
+    elif _are_months(sample):
+        column.kind, column.values = "date", {t: t for t in filled if _MONTH.fullmatch(t)}
     elif _mostly([parse_number(text) for text in sample]):
         _read_numbers(column, filled, table_mark)
     if column.kind != "text" and len(column.values) < len(filled):
@@ -99,6 +102,12 @@ def _read_numbers(column: Column, texts: list[str], table_mark: str | None) -> N
     column.values = {text: number.value for text, number in numbers.items()}
     if not mark and (dotted := next(filter(_THREE_DECIMALS.search, texts), None)):
         column.doubts.append(f"The point in {dotted} ({column.name}) was read as a decimal point.")
+
+
+def _are_months(texts: list[str]) -> bool:
+    """As in 2024-03; but 2008-09 and 2009-10 are seasons."""
+    is_spelt_so = _mostly([_MONTH.fullmatch(text) for text in texts])
+    return is_spelt_so and len({text[:4] for text in texts}) < len(texts)
 
 
 def _are_codes(texts: list[str]) -> bool:

@@ -23,8 +23,10 @@ _COMMON = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN_SIGNS = str.maketrans("−–‒—－０１２３４５６７８９．，％", "-----0123456789.,%")
 _SHAPE = str.maketrans("23456789", "11111111")
-_FOOTNOTE = re.compile(r"(?<=.)(\s*([*†‡§¹²³⁰⁴-⁹ᵃ-ᵟ]+|\[\w{1,6}\]|\([^()]*\)|±\s*[\d.,]+%?))$")
+_FOOTNOTE = re.compile(r"(?<=.)(\s*([*†‡§↑↓▲▼¹²³⁰⁴-⁹ᵃ-ᵟ]+|\[\w{1,6}\]|\([^()]*\)|±\s*[\d.,]+%?))$")
+_CONVERSION = re.compile(r"(?<=\d )([a-z]{1,3}) [\d.,]+ (?:k?m|cm|kg|ft|mi|lb)$")  # 590 ft 180 m
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|RMB|INR|SEK|NOK|DKK|Rs\.?)"
 _NUMBER = re.compile(
     rf"""[~≈#]?\s*(?P<before>[(+\-\s]*)(?P<currency>{_CURRENCY})?(?P<between>[(+\-\s]*)
@@ -43,6 +45,7 @@ _SPAN_PART = (
 )
 _SPAN = re.compile(rf"(?i)(?:{_SPAN_PART}\s*){{2,4}}")
 
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_name) if name}
 MONTHS |= {name[:3]: n for name, n in MONTHS.items()} | {"sept": 9}
 _TIME = r"(?:(?:T|,? )(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)[\d.:+Z-]*)?"
@@ -73,7 +76,7 @@ def parse_number(text: str, decimal_mark: str = ".") -> Number | None:
         sign, currency, whole, fraction, unit = found.groups("")
         whole = whole.replace(",", "").replace(".", "")
         return Number(float(f"{sign}{whole}.{fraction}"), currency or unit)
-    text = re.sub("[−–‒—]", "-", " ".join(text.split()))
+    text = _CONVERSION.sub(r"\1", " ".join(text.translate(_PLAIN_SIGNS).split()))
     return _read(text, decimal_mark) or _read(_without_footnotes(text), decimal_mark)
 
 

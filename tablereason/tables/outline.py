@@ -1,18 +1,16 @@
 """What a table's rows and columns mean: headers, sections, data, totals and value types."""
 
-import re
 from bisect import bisect_left
-from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from tablereason.tables.columns import Column, Value, read_column
-from tablereason.tables.numbers import decimal_mark_of, parse_number
+from tablereason.tables.numbers import YEAR, decimal_mark_of, parse_number
 from tablereason.tables.table import Cell, Table
 from tablereason.tables.totals import find_totals
 
 _MAX_HEADER_ROWS = 5
 _SAMPLE_ROWS = 500
-_YEAR = re.compile(r"(19|20)\d\d")
 
 
 class Outline:
@@ -21,13 +19,16 @@ class Outline:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.header_rows = _header_depth(table)
-        headers = replace(table, header_rows=self.header_rows)
-        headers.grid = table.grid
-        self._headers = headers.column_names()
+        headers = _headers(table, self.header_rows)
         self.rows: list[int] = []
         """The rows that hold data or totals."""
         self.headings: list[int] = []
         """The rows that only name the section below them, or hold a note."""
+        has_periods = sum(bool(YEAR.search(header)) for header in headers) > 1
+        self.is_cross_table = self.header_rows > 1 or has_periods
+        """Whether its columns are periods or groups, as in accounts and statistics."""
+        self.holds_records = table.bbox is None and not self.is_cross_table
+        """Whether it is a data file, whose rows repeat their labels, and not a table for print."""
         self._sort_rows()
         self.cols = range(1, table.n_cols + 1)
         body = [table.grid[row - 1] for row in self.rows]
@@ -36,7 +37,7 @@ class Outline:
         mark = decimal_mark_of(sample)
         self.columns: list[Column] = [
             read_column(col, header, self._own_texts(col), mark)
-            for col, header in enumerate(self._headers, 1)
+            for col, header in enumerate(headers, 1)
         ]
 
     @classmethod
@@ -157,8 +158,7 @@ class Outline:
         return " / ".join(dict.fromkeys(filter(None, parts)))
 
     def holds_years(self, column: Column) -> bool:
-        years = (_YEAR.match(text) and not text[4:5].isdigit() for text in column.values)
-        return column.kind == "number" and all(years)
+        return column.kind == "number" and all(map(YEAR.match, column.values))
 
     def _heading_text(self, row: int) -> str:
         return next(cell.text for cell in self.table.grid[row - 1] if cell.text)
@@ -171,17 +171,21 @@ class Outline:
         grid, width = self.table.grid, self.table.n_cols
         header = [[cell.text for cell in row] for row in grid[: self.header_rows]]
         # In a printed table of figures a lone label is a heading; in a data file it is a record.
-        is_statement = self.table.bbox is not None and _holds_figures(grid[self.header_rows :])
+        is_statement = not self.holds_records and _holds_figures(grid[self.header_rows :])
         for number, row in enumerate(grid[self.header_rows :], self.header_rows + 1):
             texts = [cell.text for cell in row]
-            filled = [cell for cell in row if cell.text]
-            if not filled or (width > 1 and texts in header):
+            if not any(texts) or (width > 1 and texts in header):
                 continue
-            only = filled[0] if filled[0] is filled[-1] and width > 1 else None
+            only = _lone_cell(row)
             if only and (only.col_span > 1 or only.text.endswith(":") or is_statement):
                 self.headings.append(number)
             else:
                 self.rows.append(number)
+
+
+def _lone_cell(row: list[Cell]) -> Cell | None:
+    filled = [cell for cell in row if cell.text]
+    return filled[0] if filled and filled[0] is filled[-1] and len(row) > 1 else None
 
 
 def _holds_figures(rows: list[list[Cell]]) -> bool:
@@ -189,16 +193,29 @@ def _holds_figures(rows: list[list[Cell]]) -> bool:
     return sum(parse_number(text) is not None for text in texts) > 0.6 * len(texts)
 
 
+def _headers(table: Table, depth: int) -> list[str]:
+    rows = [[cell.text for cell in row] for row in table.grid[:depth]]
+    for above, row in pairwise(rows):
+        # "Year ended June 30" is over all the years, wherever it happens to stand.
+        if len(texts := set(above[1:]) - {""}) == 1 and all(map(YEAR.search, row[1:])):
+            above[1:] = [*texts] * len(row[1:])
+    return Table.from_rows(rows or [[""] * table.n_cols], header_rows=depth).column_names()
+
+
 def _header_depth(table: Table) -> int:
     """Readers go by looks; in a table of figures, the rows before the first figure count too."""
     depth = table.header_rows
+    nearby = table.grid[max(depth - 1, 0) : _SAMPLE_ROWS]
+    is_heading = [_lone_cell(row) is row[0] for row in nearby]
+    if depth > 1 and is_heading[0] and any(is_heading[1:-1]):
+        return depth - 1  # the first section's heading only looks like a part of the header
     if table.bbox is None or not _holds_figures(table.grid[depth:]):
         return depth
     while depth < min(_MAX_HEADER_ROWS, table.n_rows - 1):
         first, *rest = table.grid[depth]
         texts = [cell.text for cell in rest if cell.text and cell is not first]
-        has_figure = any(parse_number(t) and not _YEAR.match(t) for t in texts)
-        if not texts or has_figure or (first.text and not any(map(_YEAR.search, texts))):
+        has_figure = any(parse_number(t) and not YEAR.match(t) for t in texts)
+        if not texts or has_figure or (first.text and not any(map(YEAR.search, texts))):
             break
         depth += 1
     return depth

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from tablereason.tables.numbers import format_clock
 from tablereason.tables.outline import Outline
-from tablereason.tables.query_math import AGGREGATES, FUNCTIONS, QueryError, SumOnce
+from tablereason.tables.query_math import AGGREGATES, FUNCTIONS, Median, QueryError, SumOnce
 from tablereason.tables.query_rewrite import (
     Address,
     parse_address,
@@ -134,6 +134,7 @@ class _Database:
         for name, aggregate in AGGREGATES.items():
             connection.create_window_function(name, 1, aggregate)
         connection.create_aggregate("sum_once", 2, SumOnce)  # type: ignore[arg-type]
+        connection.create_aggregate("exact_median", 1, Median)  # type: ignore[arg-type]
         names = {table.name.lower() for table in tree.find_all(exp.Table)}
         wants_all = any(select.is_star for select in tree.find_all(exp.Select))
         for place, outline in enumerate(outlines, 1):
@@ -203,7 +204,8 @@ def _named_totals(tree: Any, outline: Outline) -> set[int]:
     """Total rows stay out of a query, unless it asks for one by its number or its label."""
     numbers, words = set(), set()
     for test in tree.find_all(exp.EQ, exp.In, exp.Like):
-        if isinstance(test.parent, exp.Not) or test.args.get("negate"):
+        is_denied = isinstance(test.parent, exp.Not) or test.args.get("negate")
+        if is_denied or test.this.name.lower() == "section":
             continue
         for literal in (side for side in test.iter_expressions() if isinstance(side, exp.Literal)):
             if test.this.name.lower() == "row":

@@ -1,9 +1,11 @@
 """The arithmetic of queries: decimal, and loud where SQLite would be quietly wrong."""
 
+import calendar
 import operator
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from statistics import median
 from typing import Any
 
 from tablereason.tables.numbers import first_number, is_blank, parse_date, parse_number
@@ -51,6 +53,12 @@ def rounded(value: Any, places: int = 0) -> float | int | None:
 def year_in(text: Any) -> int | None:
     found = re.search(r"(?<!\d)\d{4}(?!\d)", parse_date(str(text)) or str(text))
     return int(found[0]) if found else None
+
+
+def month_of(day: Any) -> str | None:
+    """The name of an ISO date's month."""
+    found = re.match(r"\d{4}-(0\d|1[012])", str(day))
+    return calendar.month_name[int(found[1])] if found else None
 
 
 def _exactly(operation: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Any, Any], Any]:
@@ -105,11 +113,23 @@ class Average(Sum):
         return to_sql(self.total / self.count) if self.count else None
 
 
+class Median:
+    def __init__(self) -> None:
+        self._values: list[Decimal] = []
+
+    def step(self, value: float | None) -> None:
+        self._values += [] if value is None else [Decimal(repr(value))]
+
+    def finalize(self) -> float | int | None:
+        return to_sql(median(self._values)) if self._values else None
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "as_number": number,
     "number": number_in,
     "round": rounded,
     "year_in": year_in,
+    "month_of": month_of,
     "mentions": mentions,
     "exact_add": _exactly(operator.add),
     "exact_sub": _exactly(operator.sub),

@@ -136,6 +136,9 @@ def _make_strict(node: Any, outlines: Sequence[Outline]) -> None:
         node.replace(exp.Anonymous(this=f"exact_{node.key}", expressions=sides))
     elif isinstance(node, exp.Sum) and (top := _top_of_merged(node, outlines)):
         node.replace(exp.Anonymous(this="sum_once", expressions=[node.this, top]))
+    elif isinstance(node, exp.Median):
+        _as_number(node.this)
+        node.replace(exp.Anonymous(this="exact_median", expressions=[node.this]))
     elif _is_numeric_cast(node):
         _as_number(node.this, "number")
     elif isinstance(node, _NEEDS_NUMBER):

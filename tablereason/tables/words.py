@@ -1,10 +1,14 @@
 """The words of a cell or a question, in a form in which they can be compared."""
 
+import calendar
 import re
 import unicodedata
 from functools import lru_cache
 
 import snowballstemmer
+
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+ORDINALS = {word: place for place, word in enumerate(_ORDINALS.split(), 1)}
 
 _LETTERS = re.compile(r"[^\W\d_]+|[%#]")
 _WORD = re.compile(rf"(\d+(?:[.,]\d+)*)(?:st|nd|rd|th)?|({_LETTERS.pattern})")
@@ -13,6 +17,11 @@ _SIGNS = {"%": "percent", "percentage": "percent", "pct": "percent", "#": "numbe
 _IRREGULAR = {"won": "win", "winner": "win", "lost": "loss", "lose": "loss", "born": "birth"}
 _IRREGULAR |= {"sold": "sale", "paid": "pay", "grew": "grow", "growth": "grow", "drawn": "draw"}
 _IRREGULAR |= {"women": "female", "men": "male", "woman": "female", "man": "male"}
+_IRREGULAR |= {"spent": "spend", "bought": "buy", "wrote": "write", "written": "write"}
+_IRREGULAR |= {"took": "take", "qty": "quantity"}
+_IRREGULAR |= {
+    name[:3].lower(): name.lower() for name in (*calendar.month_name[1:], *calendar.day_name)
+}
 
 
 def words_of(text: str) -> list[str]:

@@ -1,11 +1,14 @@
 """The path for small models."""
 
 import random
+import re
 from decimal import Decimal
 
 import openpyxl
 import pytest
 from fake_server import text_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from text_pdfs import text_pdf
 
 from tablereason import Question, TableReasoner
@@ -37,11 +40,28 @@ ORDERS = """Order ID,Date,Region,Units,Unit Price,Revenue
 """
 
 
-def best(sheet, question):
-    question, material = (
-        Question(question=question),
-        Material.read(open_document(sheet.encode()), [1]),
-    )
+OPERATIONS = """which who when how many much is what the not no every only than more less most least
+first last total average median percent per rose fell between and or to over in 2 two Q1 days"""
+JOBS = """Job,Fitter,Start,End,Hours,Rate,Budget,Actual,Insured
+Boiler,Ana,2024-02-01,2024-02-11,12,40,500,480,Yes
+Gutter,Raj,2024-02-05,2024-02-07,5,30,100,150,No
+Porch,Ana,2024-03-01,2024-03-31,20,35,900,700,Yes
+Sink,Mel,2024-03-10,2024-03-11,2,60,100,120,Yes
+"""
+STATEMENT = """<table><thead><tr><th></th><th></th><th>Year ended May 31</th><th></th></tr>
+<tr><th>($ millions)</th><th>2023</th><th>2022</th><th>2021</th></tr></thead>
+<tr><td>Current assets</td></tr>
+<tr><td>Cash</td><td>40</td><td>25</td><td>20</td></tr>
+<tr><td>Stock</td><td>15</td><td>30</td><td>10</td></tr>
+<tr><td>Total current assets</td><td>55</td><td>55</td><td>30</td></tr>
+<tr><td>Results</td></tr>
+<tr><td>Research and development</td><td>(7)</td><td>(9)</td><td>(4)</td></tr>
+<tr><td>Net result</td><td>6</td><td>(2)</td><td>3</td></tr></table>"""
+
+
+def best(sheet, question, labels=()):
+    question = Question(question=question, labels=labels)
+    material = Material.read(open_document(sheet.encode()), [1])
     return candidates(question, material, link(question, material))[0].answer
 
 
@@ -126,6 +146,10 @@ def test_questions_about_a_statement(question, expected):
         ("What is the total revenue for North, South and East?", "2595"),
         ("What are the top 2 orders by revenue?", "1002; 1003"),
         ("Which order was the first?", "1005"),
+        ("median units", "8"),
+        ("Which month had the highest revenue?", "January"),
+        ("What share of the revenue came from the East?", "4.82"),
+        ("What was the total revenue from 20 January to 5 March 2024?", "2100"),
     ],
 )
 def test_questions_about_records_that_repeat_their_labels(served, question, expected):
@@ -136,14 +160,75 @@ def test_questions_about_records_that_repeat_their_labels(served, question, expe
 @pytest.mark.parametrize(
     "question",
     [
-        "What is the median number of units?",
+        "What is the standard deviation of the units?",
         "What is the total revenue by region?",
-        "Which month had the highest revenue?",
     ],
 )
 def test_what_code_cannot_work_out_claims_no_support(served, question):
     request = {"source": ORDERS.encode(), "question": question}
     assert served("grounded", small_model=True).invoke(request).support == "none"
+
+
+@pytest.mark.parametrize(
+    ("sheet", "question", "expected"),
+    [
+        (JOBS, "How much should we bill for Ana?", "1180"),
+        (JOBS, "Which jobs went over budget?", "Gutter; Sink"),
+        (JOBS, "How many days did the boiler take?", "10"),
+        (JOBS, "Which job lasted the longest?", "Porch"),
+        (JOBS, "How many jobs are insured?", "3"),
+        (JOBS, "Which job isn't insured?", "Gutter"),
+        (JOBS, "Who has the most jobs?", "Ana"),
+        (JOBS, "Did Raj do the sink?", "no"),
+        (STATEMENT, "What was R&D in 2022?", "(9)"),
+        (STATEMENT, "In which year was research and development highest?", "2022"),
+        (STATEMENT, "In which year was the net result negative?", "2022"),
+        (STATEMENT, "Which current asset was the largest in 2023?", "Cash"),
+        (STATEMENT, "In how many years was cash above $22 million?", "2"),
+        (STATEMENT, "What was the total cash from 2021 to 2023?", "85"),
+        (STATEMENT, "Which item fell the most from 2022 to 2023?", "Stock"),
+    ],
+)
+def test_figures_that_no_cell_holds(sheet, question, expected):
+    assert "; ".join(best(sheet, question)) == expected
+
+
+@pytest.mark.parametrize(
+    ("sheet", "true", "false"),
+    [
+        (SHIPS, "Corsair has a crew of 22.", "Corsair has a crew of 31."),
+        (SHIPS, "Three ships are from Bergen.", "Two ships are from Bergen."),
+        (SHIPS, "Egret is an active ship from Bergen.", "Bluefin is an active ship from Bergen."),
+        (SHIPS, "Dauntless is the longest ship.", "Bluefin is the longest ship."),
+        (SHIPS, "Bluefin is longer than Egret.", "Egret is longer than Bluefin."),
+        (SHIPS, "All ships from Bergen are active.", "All ships have a crew over 20."),
+        (SHIPS, "Bluefin is the only ship that was sold.", "Egret is the only ship from Bergen."),
+        (SHIPS, "No ship has a crew below 10.", "No ship has a crew above 40."),
+        (STATEMENT, "Cash rose every year.", "Stock rose every year."),
+        (STATEMENT, "Cash was $25 million in 2022.", "Cash was $25 million in 2023."),
+        (STATEMENT, "Stock was highest in 2022.", "Stock was highest in 2023."),
+    ],
+)
+def test_a_claim_is_checked_by_a_query(sheet, true, false):
+    labels = ["refuted", "supported"]
+    assert best(sheet, true, labels) + best(sheet, false, labels) == labels[::-1]
+
+
+def test_a_claim_that_goes_beyond_the_table_is_left_to_the_model(served):
+    request = {"source": SHIPS.encode(), "labels": ["true", "false", "not enough information"]}
+    claim = "Egret from Bergen was repainted by volunteers after a severe winter storm."
+    answer = served("grounded", small_model=True).invoke(request | {"question": claim})
+    assert answer.support == "none"
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.sampled_from([SHIPS, JOBS, STATEMENT, "A,B\n,\nx,\n"]), st.booleans(), st.data())
+def test_no_wording_breaks_the_offers(sheet, is_claim, data):
+    words = st.sampled_from([*re.findall(r"[\w%$-]+", sheet), *OPERATIONS.split()])
+    text = " ".join(data.draw(st.lists(words, min_size=1, max_size=12)))
+    question = Question(question=text, labels=["true", "false"] * is_claim)
+    material = Material.read(open_document(sheet.encode(), cache=False), [1])
+    assert all(offer.answer for offer in candidates(question, material, link(question, material)))
 
 
 def test_a_sheet_is_known_by_its_name(served, tmp_path):
@@ -166,6 +251,7 @@ def test_a_sheet_is_known_by_its_name(served, tmp_path):
         (ORDERS, "What is the total profit?"),
         (ORDERS, "What is the total revenue in west?"),
         (ORDERS, "What is the revenue of order 1099?"),
+        (JOBS, "Which van went to the boiler?"),
         (ACCOUNTS, "What were ticket sales in 2019?"),
         (SHIPS, "What is the crew of the Titanic?"),
         (SHIPS, "How many active ships are in the port of Leith?"),

@@ -140,8 +140,9 @@ def test_a_wrong_setting_names_its_remedy(table, settings, error, remedy):
 
 
 def test_a_missing_extra_gives_the_install_command(table, monkeypatch):
-    monkeypatch.setattr("tablereason.models.names.find_spec", lambda name: None)
-    with pytest.raises(errors.MissingExtraError, match="'local' extra.* install .*torch"):
+    for module in ("names", "local.chat"):
+        monkeypatch.setattr(f"tablereason.models.{module}.find_spec", lambda name: None)
+    with pytest.raises(errors.MissingExtraError, match=r"'local' extra.* install .*torch"):
         ask(table, "Who?")
 
 

@@ -34,6 +34,9 @@ from tablereason.tables.outline import Outline
         ("17[a]", 17),
         ("60,351 (69.1%)", 60351),
         ("2nd", 2),
+        ("1st ↑", 1),
+        ("590 ft 180 m", 590),
+        ("１８８５．５０", 1885.5),
         ("007", 7),
         ("1:02:03", 3723),
         ("3:05.5", 185.5),
@@ -114,6 +117,18 @@ def test_a_column_of_mixed_units_is_brought_to_one(texts, values, unit):
     mixed = column(*texts)
     assert ([*map(mixed.value, texts)], mixed.unit) == (values, unit)
     assert (unit or "no unit was converted") in mixed.doubts[0]
+
+
+def test_a_first_section_is_no_part_of_the_header():
+    rows = [
+        ["", "Men", "Women"],
+        ["Age", "", ""],
+        ["Young", "1", "2"],
+        ["Area", "", ""],
+        ["Town", "3", "4"],
+    ]
+    outline = Outline.of(Table.from_rows(rows, header_rows=2, bbox=(0, 0, 9, 9)))
+    assert [*map(outline.label, outline.rows)] == ["Age / Young", "Area / Town"]
 
 
 def test_dates_beside_decimal_commas_have_the_day_first():

@@ -64,6 +64,9 @@ def test_a_query_means_what_its_writer_meant(text, values):
         ("North,Leeds,100;,York,50;South,Bath,7", "sum(c3) FROM t1 WHERE c1 = 'North'", 150),
         ("a,b,c,d,100;e,f,g,h,50;,,,Total,150", "sum(c5) FROM t1", 150),
         ("Cash:,;a,1;b,2;Total cash,3;Land,9", "sum(c2) FROM t1 WHERE section = 'Cash:'", 3),
+        ("Cash:,;a,1;b,2;Total cash:,3", "sum(c2) FROM t1 WHERE section = 'Cash:'", 3),
+        ("a,1;b,2.5;c,;d,9;e,4", "median(c2) FROM t1", 3.25),
+        ("2024-01,1;2024-02,2;2024-02,4", "sum(c2) FROM t1 WHERE month_of(c1) = 'February'", 6),
         ("a,1;a,2", "c1 FROM t1 UNION SELECT c1 FROM t1 ORDER BY c1", "a"),
     ],
 )

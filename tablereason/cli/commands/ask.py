@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tablereason.cli import options
+from tablereason.defaults import DEFAULT_TIMEOUT, DEFAULT_TOP_PAGES
 from tablereason.errors import InputError
 from tablereason.strategies import DEFAULT_STRATEGY
 
@@ -24,7 +25,7 @@ def command(
     ] = None,
     free_text: Annotated[bool, typer.Option("--free-text", help="Answer in sentences.")] = False,
     pages: Annotated[str | None, typer.Option(help="Use these pages, such as 2-5,7.")] = None,
-    top_pages: options.TopPages = 4,
+    top_pages: options.TopPages = DEFAULT_TOP_PAGES,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole Answer.")] = False,
     highlight: Annotated[
         Path | None, typer.Option(help="Write the source with the evidence marked, as a picture.")
@@ -33,7 +34,7 @@ def command(
         Path | None, typer.Option(help="Write the answer and that picture as an HTML page.")
     ] = None,
     prompts: options.Prompts = None,
-    timeout: options.Timeout = 300,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
     max_tokens: options.MaxTokens = None,
     small_model: options.SmallModel = None,
     ocr: options.Ocr = "rapidocr",

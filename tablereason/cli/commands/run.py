@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tablereason.cli import options
+from tablereason.defaults import DEFAULT_TIMEOUT, DEFAULT_TOP_PAGES
 from tablereason.errors import SetupError
 from tablereason.strategies import DEFAULT_STRATEGY
 
@@ -33,7 +34,7 @@ def command(
     concurrency: Annotated[
         int | None, typer.Option(min=1, help="Questions in flight: 8, or 1 for local models.")
     ] = None,
-    top_pages: options.TopPages = 4,
+    top_pages: options.TopPages = DEFAULT_TOP_PAGES,
     gold_pages: Annotated[
         bool, typer.Option("--gold-pages", help="Give the evidence pages, and do not search.")
     ] = False,
@@ -51,7 +52,7 @@ def command(
         int | None, typer.Option(min=1, help="Run on Ray, with this many workers.")
     ] = None,
     prompts: options.Prompts = None,
-    timeout: options.Timeout = 300,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
     max_tokens: options.MaxTokens = None,
     small_model: options.SmallModel = None,
     ocr: options.Ocr = "rapidocr",

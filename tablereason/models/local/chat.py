@@ -4,6 +4,7 @@ import asyncio
 import json
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from threading import Event
 from typing import Any
 
@@ -14,7 +15,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel
 
-from tablereason.errors import InputError
+from tablereason.errors import InputError, MissingExtraError
 
 # One thread does all the work: a model cannot serve two calls at once, and waiting callers then
 # use up no threads of their own.
@@ -32,6 +33,11 @@ class ChatLocal(BaseChatModel):
     model: str
     """A hub id or a folder."""
     max_tokens: int = 1024
+
+    def model_post_init(self, context: Any) -> None:
+        if not all(map(find_spec, ("torch", "transformers", "llguidance"))):
+            raise MissingExtraError.of("The embedded model", "local")
+        super().model_post_init(context)
 
     @property
     def _llm_type(self) -> str:

@@ -76,7 +76,7 @@ def check(proposal: Proposal, material: Material, question: Question) -> Verdict
 def calculates(query: str) -> bool:
     """Whether its result is a new number, and not one that it picks."""
     return bool(
-        re.search(r"(?i)(count|sum|avg)\(|[\w)] ?[-+*/] ?[\w(]", re.sub("'.*?'", "", query))
+        re.search(r"(?i)(count|sum|avg|median)\(|[\w)] ?[-+*/] ?[\w(]", re.sub("'.*?'", "", query))
     )
 
 

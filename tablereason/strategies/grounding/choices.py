@@ -5,6 +5,7 @@ from typing import Any
 
 from tablereason import waiting
 from tablereason.errors import InputError, LimitError
+from tablereason.question import Question
 from tablereason.strategies.answering import Bare, give_answer
 from tablereason.strategies.grounding.check import Proposal, calculates
 from tablereason.strategies.grounding.material import Material
@@ -17,11 +18,12 @@ from tablereason.strategies.grounding.offers.scope import (
 )
 from tablereason.strategies.page_texts import answer_from_texts, read_texts
 from tablereason.strategies.stage import Stage, Update
+from tablereason.verdicts import UNDECIDED, meaning_of
 
 _RATING_WEIGHT = 0.07  # its rating breaks near ties; given more say, it spoils more than it mends
 _LEAST_RATING = -6.0  # below this the model says only that it would not have said it
 _CALCULATED_RATING = -3.0  # it cannot calculate, so its doubt of a result means little
-_LEAST_SCORE, _MOST_WORDS = 0.5, 0.7
+_LEAST_SCORE, _HALF_THE_WORDS, _MOST_WORDS = 0.5, 0.5, 0.7
 _LEAST_CITED_COVERAGE = 0.3
 _RATED_CHARACTERS = 80
 _SHEET_CHARACTERS = 1_200
@@ -41,15 +43,14 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
         return None, []
     offered = await waiting.compute(candidates, question, material, linked)
     passage = await waiting.compute(best_passage, question, material)
-    is_weak = offered and offered[0].score < _LEAST_SCORE and offered[0].coverage < _MOST_WORDS
-    if not offered or is_weak or offered[0].coverage < passage.coverage:
+    if not offered or _is_weak(offered[0], question) or offered[0].coverage < passage.coverage:
         return None, []
     reach = offered[0].score + _RATING_WEIGHT * _LEAST_RATING
     offered = [candidate for candidate in offered if candidate.score > reach]
     scores = [candidate.score for candidate in offered]
     if len(offered) > 1:
         ratings = await stage.fitting(lambda: _ratings(stage, material, offered))
-        scores = [*map(combined, offered, ratings)]
+        scores = [*map(_combined, offered, ratings)]
     shown = [
         {"answer": c.answer, "by": c.proposal.query or c.proposal.cells, "score": round(score, 2)}
         for c, score in zip(offered, scores, strict=True)
@@ -93,7 +94,15 @@ async def _look_with_text(stage: Stage) -> Update:
         return await give_answer(stage, "direct", Bare)
 
 
-def combined(candidate: Candidate, rating: float) -> float:
+def _is_weak(best: Candidate, question: Question) -> bool:
+    # A claim is true only as a whole, and what code leaves out may be what the table cannot tell.
+    may_be_open = UNDECIDED in map(meaning_of, question.labels)
+    if question.labels and best.coverage < (_MOST_WORDS if may_be_open else _HALF_THE_WORDS):
+        return True
+    return best.score < _LEAST_SCORE and best.coverage < _MOST_WORDS
+
+
+def _combined(candidate: Candidate, rating: float) -> float:
     floor = _CALCULATED_RATING if calculates(candidate.proposal.query) else _LEAST_RATING
     return candidate.score + _RATING_WEIGHT * max(rating, floor)
 

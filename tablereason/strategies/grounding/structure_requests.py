@@ -3,11 +3,11 @@
 import re
 
 from tablereason.question import StructureTask
+from tablereason.tables.words import ORDINALS
 
 FORMATS = ("html", "markdown", "latex", "csv")
 
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_ORDINAL_WORDS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)} | {"last": -1}
+_ORDINAL_WORDS = ORDINALS | {"last": -1}
 _ORDINAL = rf"(?:\d+-?(?:st|nd|rd|th)|{'|'.join(_ORDINAL_WORDS)})"
 _AXIS = r"(?:row|col(?:umn)?)"
 _AND = r"(?:\s*,\s*(?:and\s+)?|\s+and\s+)"

@@ -8,12 +8,12 @@ from typing import Any
 
 import json_repair
 
-from tablereason.evaluation.benchmarks.claims import meaning_of
 from tablereason.evaluation.benchmarks.mmtab.predictions import PARSERS
 from tablereason.evaluation.metrics.matching import answers_match
 from tablereason.evaluation.metrics.similarity import bleu_counts, rouge_l, teds
 from tablereason.evaluation.metrics.statistics import Grade, f1_tally, point
 from tablereason.evaluation.records import Record, as_list, literal
+from tablereason.verdicts import meaning_of
 
 _OBJECT = re.compile(r"""\{(?:"(?:[^"\\\n]|\\.)*+"|[^{}])*+\}""")
 _OFFICIAL_ANSWER = re.compile(r""".*(\{['"]answer['"]:.*\})""")

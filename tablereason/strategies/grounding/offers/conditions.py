@@ -1,152 +1,105 @@
 """The conditions on rows that a question may mean, as SQL."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
-from typing import NamedTuple
+from typing import cast
 
-from sqlglot import exp
-
+from tablereason.strategies.grounding.offers.bounds import ABOVE, BELOW, bounds, comparisons, signs
+from tablereason.strategies.grounding.offers.cues import CUES
+from tablereason.strategies.grounding.offers.dates import dated
 from tablereason.strategies.grounding.offers.fit import Fit
-from tablereason.strategies.grounding.offers.linking import RANKING, Links, Mention
-from tablereason.strategies.grounding.offers.wording import CUES, NUMBER_OF, QUARTER, Wording
-from tablereason.tables.columns import Column
-from tablereason.tables.numbers import MONTHS, parse_date, parse_number
-from tablereason.tables.words import stem
+from tablereason.strategies.grounding.offers.likeness import RELATED
+from tablereason.strategies.grounding.offers.linking import Links, Mention
+from tablereason.strategies.grounding.offers.measuring import wants_highest
+from tablereason.strategies.grounding.offers.series import column_pairs
+from tablereason.strategies.grounding.offers.sql import Condition, literal, naming
+from tablereason.strategies.grounding.offers.wording import Wording
 
 _KEPT_SINGLE, _KEPT = 10, 12
 _CONDITION_COST = 0.15
-_AMOUNT = rf"(?:negative )?\d+(?:\.\d+)?(?: (?:thousand|million|billion))?|{'|'.join(NUMBER_OF)}"
-_MORE, _LESS = (CUES[name].removeprefix("(?<!or )") for name in ("more", "less"))
-_ABOVE = rf"{_MORE}(?: \w+){{0,2}} than|over|above|after|exceed\w*"
-_BELOW = rf"{_LESS}(?: \w+){{0,2}} than|under|below|before|prior to"
-# The longer wordings come first, since they hold the shorter ones.
-_BOUNDS = {
-    rf"(?:at least|no (?:less|fewer) than|minimum of|since) (?:the year )?(?P<low>{_AMOUNT})": ">=",
-    rf"(?:at most|no more than|up to|until|top) (?:the year )?(?P<low>{_AMOUNT})": "<=",
-    rf"(?P<low>{_AMOUNT})(?: \w+)? (?:or|and) (?:{_MORE}|above|over|after|up)": ">=",
-    rf"(?P<low>{_AMOUNT})(?: \w+)? (?:or|and) (?:{_LESS}|below|under|before)": "<=",
-    rf"(?:{_ABOVE}) (?:the year |an? )?(?P<low>{_AMOUNT})": ">",
-    rf"(?:{_BELOW}) (?:the year |an? )?(?P<low>{_AMOUNT})": "<",
-    rf"(?:between|from) (?P<low>{_AMOUNT})(?: and| to| through)? (?P<high>{_AMOUNT})": "BETWEEN",
-    r"in the (?P<decade>\d{3}0)(?: s)?": "BETWEEN",
-}
-_TIME_TESTS = {"after": ">", "since": ">=", "before": "<", "until": "<="}
-_DATE = (
-    rf"\d{{4}} \d\d \d\d|(?:\d\d? )?(?:{'|'.join(MONTHS)})(?: \d\d?)? \d{{4}}|{'|'.join(MONTHS)}"
-)
+_YES, _NO = re.compile(r"(?i)y(es)?|true|[x✓✔]"), re.compile(r"(?i)no?|false")
 
 
-class Condition(NamedTuple):
-    fit: Fit
-    sql: tuple[str, ...] = ()
-    fixed: frozenset[int] = frozenset()
-    """The columns whose content it gives away, and which are therefore not asked for."""
-    rows: frozenset[int] | None = None
-    """The rows that meet it, where that is known without a query."""
+def conditions(links: Links, picks_rows: bool) -> list[Condition]:
+    """The likeliest conditions and their conjunctions, and the empty one.
 
-
-class Bound(NamedTuple):
-    fit: Fit
-    test: str
-    value: float
-
-
-def conditions(links: Links) -> list[Condition]:
-    """The likeliest conditions and their conjunctions, and the empty one."""
-    singles = sorted(
-        [c for make in (_named, _bounded, _relative, _measured, _dated) for c in make(links)],
-        key=_rank,
-    )
+    Columns are compared with each other only if the question `picks_rows`, and not a figure.
+    """
+    makers = [_named, _either, _sections, _empty, _flagged, _bounded, _relative, dated]
+    makers += [_measured] if picks_rows else []
+    singles = sorted((condition for make in makers for condition in make(links)), key=_rank)
     singles = [c._replace(fit=c.fit + -_CONDITION_COST) for c in singles[:_KEPT_SINGLE]]
     joined = [_both(a, b) for a, b in combinations(singles, 2)]
     joined += [_both(a, b) for a in sorted(filter(None, joined), key=_rank)[:3] for b in singles]
     return [*sorted([*singles, *filter(None, joined)], key=_rank)[:_KEPT], Condition(Fit())]
 
 
-def bounds(wording: Wording) -> Iterator[Bound]:
-    taken: set[int] = set()
-    for pattern, operator in _BOUNDS.items():
-        for match in wording.find(pattern):
-            if taken.isdisjoint(span := range(*match.span())):
-                taken.update(span)
-                ends = [_amount(text) for text in match.groupdict().values()]
-                ends += [ends[0] + 9] * ("decade" in match.groupdict())
-                test = f"{operator} {' AND '.join(f'{end:.15g}' for end in ends)}"
-                said = re.sub(r"(?<= )(\w+ ){1,2}(?=than)|(?<=\d )\w+ (?=or|and)", "", match[0])
-                yield Bound(wording.explaining(said), test, ends[0])
-
-
-def select(what: str, condition: Condition, *tests: str, end: str = "") -> str:
-    where = " AND ".join([*condition.sql, *tests])
-    return f"SELECT {what} FROM @t{' WHERE ' * bool(where)}{where} {end}".strip()
-
-
-def literal(text: str) -> str:
-    return exp.Literal.string(text).sql(dialect="sqlite")
-
-
-def naming(mention: Mention) -> str:
-    if len(mention.texts) == 1:
-        return f"text{mention.col} = {literal(mention.texts[0])}"
-    if mention.words:
-        return f"mentions(text{mention.col}, {literal(' '.join(mention.words))})"
-    return f"text{mention.col} IN ({', '.join(map(literal, mention.texts))})"
-
-
 def _named(links: Links) -> Iterator[Condition]:
-    wording, outline = links.wording, links.outline
-    mentions = [mention for mention in links.mentions[:20] if mention.fit.score > 0]
-    for mention in mentions:
-        header = links.headers[mention.col]
-        if outline.columns[mention.col - 1].kind == "number" and not header.explained:
-            is_time = links.is_time(outline.columns[mention.col - 1])
-            header = Fit(bonus=0 if is_time else -0.6)  # a number may be there by chance
-        else:
-            header = Fit(header.explained)
-        fit, fixed = mention.fit + header, frozenset([mention.col] * (not mention.words))
-        before = wording.text[: wording.place(_words(mention.fit))].split()[-4:]
-        if denial := re.search(rf"\b({CUES['not']}|{CUES['other']})\b", " ".join(before)):
-            denied = fit + wording.explaining(denial[0])
-            yield Condition(denied, (f"NOT {naming(mention)}",))
+    for mention in _likely(links):
+        column, header = links.columns[mention.col - 1], links.headers[mention.col]
+        may_be_chance = column.kind == "number" and not column.is_time and not header.explained
+        fit = mention.fit + Fit(header.explained, -0.6 * may_be_chance)
+        if denial := _denial(links.wording, mention.fit):
+            yield Condition(fit + denial, (f"NOT {naming(mention)}",))
+        fixed = frozenset([] if mention.words else [mention.col])
         yield Condition(fit, (naming(mention),), fixed, frozenset(mention.rows))
-    for col in {mention.col for mention in mentions} if wording.has("and|or") else ():
+
+
+def _either(links: Links) -> Iterator[Condition]:
+    """Several names from one column."""
+    mentions = _likely(links) if links.wording.has("and|or") else []
+    for col in {mention.col for mention in mentions}:
         listed: list[Mention] = []
         fit = Fit()
-        for mention in (mention for mention in mentions if mention.col == col):
-            if mention.fit.beyond(fit):
+        for mention in mentions:
+            if mention.col == col and mention.fit.beyond(fit):
                 listed, fit = [*listed, mention], fit + mention.fit
         if len(listed) > 1:
             either = f"({' OR '.join(map(naming, listed))})"
             rows = frozenset(row for mention in listed for row in mention.rows)
             yield Condition(fit + -0.2, (either,), frozenset([col]), rows)
+
+
+def _likely(links: Links) -> list[Mention]:
+    return [mention for mention in links.mentions[:20] if mention.fit.score > 0]
+
+
+def _sections(links: Links) -> Iterator[Condition]:
+    outline = links.outline
     for section in dict.fromkeys(outline.section(row + 1) for row in outline.headings):
         if (fit := links.fit(section)).score > 0:
             rows = frozenset(row for row in outline.rows if outline.section(row) == section)
             yield Condition(fit, (f"section = {literal(section)}",), rows=rows)
-    if denial_fit := wording.cue("not"):
-        for column in outline.columns:
-            if (header := links.headers[column.col]).explained:
-                nothing = f"coalesce(c{column.col}, 0) = 0"
-                test = nothing if column.kind == "number" else f"text{column.col} = ''"
-                yield Condition(header + denial_fit, (test,), frozenset([column.col]))
+
+
+def _empty(links: Links) -> Iterator[Condition]:
+    """As in "no medals" or "never launched"."""
+    cue = links.wording.cue("not")
+    for column in (column for column in links.columns if column.col != links.name_column):
+        header, key = links.headers[column.col], column.key
+        if cue and header.explained and _denial(links.wording, header):
+            test = f"coalesce({key}, 0) = 0" if column.kind == "number" else f"{key} IS NULL"
+            yield Condition(header + cue, (test,), frozenset([column.col]))
 
 
 def _bounded(links: Links) -> Iterator[Condition]:
-    for bound in bounds(links.wording):
-        is_year = 1700 < bound.value < 2100
-        for column in links.outline.columns:
+    for column in links.columns:
+        key, is_time = column.key, column.is_time
+        values = cast(Collection[float], column.values.values() if column.kind == "number" else ())
+        for bound in bounds(links.wording, values):
             fit = bound.fit + links.headers[column.col]
-            if is_year and links.is_time(column):
-                is_number = column.kind == "number"
-                year = f"c{column.col}" if is_number else f"year_in(text{column.col})"
+            if is_time and 1700 < bound.value < 2100:
+                year = key if values else f"year_in({column.text_key})"
                 yield Condition(fit + 0.6, (f"{year} {bound.test}",))
-            elif column.kind == "number" and not links.is_time(column):
-                values = [*map(float, column.values.values())]
-                is_near = bool(values) and min(values) <= bound.value <= max(values)
-                is_rank = bool(RANKING.search(column.header)) and links.wording.has("top")
-                fit += 0.4 * is_near + 0.6 * is_rank - 0.2
-                yield Condition(fit, (f"c{column.col} {bound.test}",))
+            elif values and not is_time:
+                is_near = min(values) <= bound.value <= max(values)
+                is_rank = column.is_rank and links.wording.has("top")
+                is_label = links.is_in_a_label(bound.fit)  # as in "65 and over"
+                fit += 0.4 * is_near + 0.6 * is_rank - 2 * is_label - 0.2
+                yield Condition(fit, (f"{key} {bound.test}",))
+        for bound in signs(links.wording) if values and not is_time else []:
+            yield Condition(bound.fit + links.headers[column.col], (f"{key} {bound.test}",))
 
 
 def _relative(links: Links) -> Iterator[Condition]:
@@ -159,57 +112,47 @@ def _relative(links: Links) -> Iterator[Condition]:
         for cue, test in (("after", f"> {anchor.rows[-1]}"), ("before", f"< {row}")):
             if re.search(rf"\b({CUES[cue]})\b", before) and (fit := wording.cue(cue)):
                 yield Condition(anchor.fit + fit + -0.1, (f"row {test}",))
-        for column in links.outline.columns if len(anchor.rows) == 1 else []:
+        for column in links.columns if len(anchor.rows) == 1 else []:
             col, fit = column.col, anchor.fit + links.headers[column.col]
             if same := wording.cue("same"):
                 tests = (f"text{col} = {literal(links.outline.text(row, col))}", f"row <> {row}")
                 yield Condition(fit + same + 0.5, tests, frozenset([col]))
-            for cue, operator in (("more", ">"), ("less", "<")):
+            for cue in ("more", "less"):
                 if " than" in before and (more := wording.cue(cue)) and column.kind == "number":
-                    operator = _for_ranks(operator, column)
+                    operator = ">" if wants_highest(links, column, cue) else "<"
                     yield Condition(fit + more + 0.3, (f"c{col} {operator} @r{row}c{col}",))
 
 
 def _measured(links: Links) -> Iterator[Condition]:
-    """Against zero, against the column's average, or against another column."""
+    """Against the column's average, or against another column."""
     wording = links.wording
-    columns = [c for c in links.outline.columns if c.kind == "number" and not links.is_time(c)]
-    for column in columns:
-        key, header = f"c{column.col}", links.headers[column.col]
-        for operator, sign, beyond in ((">", "positive", _ABOVE), ("<", "negative", _BELOW)):
-            if wording.has(rf"{sign}(?! \d)"):
-                yield Condition(header + wording.explaining(sign), (f"{key} {operator} 0",))
-            for found in wording.find(rf"(?:{beyond}) (?:the )?(\w+)"):
-                fit = header + wording.explaining(found[0]) + 0.5
-                if found[found.re.groups] in ("average", "mean"):
-                    yield Condition(fit, (f"{key} {operator} (SELECT avg({key}) FROM @t)",))
-                for other in columns:
-                    is_named = stem(found[found.re.groups]) in links.headers[other.col].explained
-                    if is_named and other is not column:
-                        yield Condition(fit, (f"{key} {operator} c{other.col}",))
+    for operator, beyond in ((">", ABOVE), ("<", BELOW)):
+        if said := wording.saying(rf"(?:{beyond}) (?:the )?(average|mean)").explained:
+            for column in (column for column in links.columns if column.is_amount):
+                test = f"{column.key} {operator} (SELECT avg({column.key}) FROM @t)"
+                yield Condition(links.headers[column.col] + Fit(said, 0.5), (test,))
+    for first, second in column_pairs(links):
+        for fit, test in comparisons(links, first, second):
+            yield Condition(first.fit + second.fit + fit, (test,))
 
 
-def _dated(links: Links) -> Iterator[Condition]:
-    """Months, quarters and days, however the cells spell their dates."""
-    wording = links.wording
-    for column in (column for column in links.outline.columns if column.kind == "date"):
-        key, header = f"c{column.col}", Fit(links.headers[column.col].explained, 0.2)
-        for found in wording.find(rf"(?:({'|'.join(_TIME_TESTS)}) )?({_DATE})"):
-            test, said = _TIME_TESTS.get(found[1], "="), found[2]
-            fit = header + wording.explaining(found[0])
-            if day := parse_date(said) or parse_date(said.replace(" ", "-")):
-                yield Condition(fit, (f"{key} {test} '{day}'",))
-            elif said in MONTHS:
-                yield Condition(fit, (f"substr({key}, 6, 2) {test} '{MONTHS[said]:02}'",))
-        for found in wording.find(QUARTER):
-            said = found[1] or found[2]
-            last = 3 * int(NUMBER_OF.get(said, said))
-            test = f"substr({key}, 6, 2) BETWEEN '{last - 2:02}' AND '{last:02}'"
-            yield Condition(header + wording.explaining(found[0]), (test,))
+def _flagged(links: Links) -> Iterator[Condition]:
+    """In a column of Yes and No, the header is what the question says."""
+    for column in links.columns:
+        header = links.headers[column.col]
+        is_named = max(header.explained.values(), default=0) > RELATED
+        texts = set(links.outline.texts(column.col)) - {""} if is_named else set()
+        if texts and all(_YES.fullmatch(text) or _NO.fullmatch(text) for text in texts):
+            denial = _denial(links.wording, header)
+            meant = sorted(filter((_NO if denial else _YES).fullmatch, texts)) or [""]
+            test = f"{column.text_key} IN ({', '.join(map(literal, meant))})"
+            yield Condition(header + (denial or 0.0) + 0.3, (test,), frozenset([column.col]))
 
 
-def _for_ranks(operator: str, column: Column) -> str:
-    return {"<": ">", ">": "<"}[operator] if RANKING.search(column.header) else operator
+def _denial(wording: Wording, named: Fit) -> Fit | None:
+    before = " ".join(wording.text[: wording.place(_words(named))].split()[-4:])
+    found = re.search(rf"\b(?!else|also)({CUES['not']}|{CUES['other']})\b", before)
+    return wording.explaining(found[0]) if found else None
 
 
 def _both(a: Condition | None, b: Condition) -> Condition | None:
@@ -222,11 +165,6 @@ def _both(a: Condition | None, b: Condition) -> Condition | None:
     # That no row meets both is possible, but more often one of them is a false match.
     fit = a.fit + b.fit + (-0.7 if rows is not None and not rows else 0.0)
     return Condition(fit, a.sql + b.sql, a.fixed | b.fixed, rows)
-
-
-def _amount(text: str) -> float:
-    number = parse_number(text.replace("negative ", "-"))
-    return number.value if number else NUMBER_OF.get(text, 0)
 
 
 def _words(fit: Fit) -> list[str]:

@@ -2,24 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 from tablereason.retrieval.cells import CellSearch
+from tablereason.strategies.grounding.offers.cues import FUNCTION_WORDS
+from tablereason.strategies.grounding.offers.fields import Field, fields_of, name_column
 from tablereason.strategies.grounding.offers.fit import Fit
-from tablereason.strategies.grounding.offers.likeness import ABBREVIATED, RELATED, likeness
-from tablereason.strategies.grounding.offers.wording import FUNCTION_WORDS, Wording
-from tablereason.tables.columns import Column
+from tablereason.strategies.grounding.offers.likeness import MISSPELT, RELATED, likeness
+from tablereason.strategies.grounding.offers.wording import Wording
 from tablereason.tables.outline import Outline
 from tablereason.tables.words import stem, stems_of, words_of
 
-RANKING = re.compile(r"(?i)\b(rank\w*|pos|position|place|placing|finish|seed|standing)\b")
-_KEY = re.compile(r"(?i)(\b|_)(id|no|nr|code|zip|phone|sku|ref)\W*$|^#$|\w (number|#)$")
-_PLACE = re.compile(r"(?i)venue|location|city|town|site|stadium|country|state|region|address")
+_NEGATIONS = {"no", "non", "not", "without"}
+_LISTS = re.compile(r"[a-z)], [A-Z]| & | and [A-Z]")
 _UNSAID_COST = 0.7  # for a text none of whose words the question says
-_MOST_LABELS = 300
+_MOST_LABELS, _LONGEST_NAME = 300, 10
 _TEXTS_PER_COLUMN = 2_000
 
 
@@ -37,29 +38,22 @@ class Mention:
 class Links:
     def __init__(self, wording: Wording, outline: Outline) -> None:
         self.wording, self.outline = wording, outline
+        self.columns = fields_of(outline)
+        self.name_column = name_column(outline, self.columns)
         self._search = CellSearch.of(outline)
-        labels = [column.header for column in outline.columns]
+        labels = [column.header for column in self.columns]
         labels += [outline.label(row) for row in outline.rows[:_MOST_LABELS]]
         described = [*dict.fromkeys(word for label in labels for word in _content(label))]
-        # In a data file, "profit" must not be answered from Revenue.
-        known, least_cosine = {*described, *self._search.words}, 0.8 if self.is_data_file else 0.5
-        alike = likeness(wording, known, described[:_MOST_LABELS], least_cosine)
+        alike = likeness(wording, {*described, *self._search.words}, described[:_MOST_LABELS])
         self._texts_with = {word: found for word in alike if (found := self._texts_named(word))}
-        self._likeness = {
-            w: like for w, like in alike.items() if w in {*described, *self._texts_with}
-        }
-        self.headers = {column.col: self.fit(column.header) for column in outline.columns}
-        for column in outline.columns:
+        present = {*described, *self._texts_with}
+        self._likeness = {word: like for word, like in alike.items() if word in present}
+        self.headers = {column.col: self.fit(column.header) for column in self.columns}
+        for column in self.columns:
             if column.header.casefold() == "total":  # it is what its neighbours have in common
                 related = sum(self.headers.values(), Fit()).explained.items()
                 loose = {term: worth + 0.1 for term, worth in related if 0.3 < worth < RELATED}
                 self.headers[column.col] += Fit(loose, 0.4 * bool(loose))
-
-    def _texts_named(self, word: str) -> list[tuple[int, str]]:
-        found = self._search.texts_with(word)
-        return [
-            entry for entry in found if word not in FUNCTION_WORDS or word in _content(entry[1])
-        ]
 
     @property
     def found_terms(self) -> set[str]:
@@ -67,9 +61,16 @@ class Links:
         return set().union(*self._likeness.values())
 
     @property
+    def spelt_terms(self) -> set[str]:
+        """Those of them that the table has a word for, and not only a related one."""
+        likes = (like.items() for like in self._likeness.values())
+        return {term for like in likes for term, closeness in like if closeness >= RELATED}
+
+    @property
     def exact_terms(self) -> set[str]:
         """The question's terms that are in a cell, or in the header of an amount."""
-        amounts = (_content(c.header) for c in self.outline.columns if self.is_amount(c))
+        named = (c for c in self.columns if self.headers[c.col].bonus > -0.2)
+        amounts = (_content(column.header) for column in named if column.is_amount)
         words = set(self._texts_with).union(*amounts)
         likes = (self._likeness.get(word, {}) for word in words)
         return {term for like in likes for term, closeness in like.items() if closeness == 1}
@@ -78,23 +79,19 @@ class Links:
     def header_terms(self) -> set[str]:
         return {term for fit in self.headers.values() for term in fit.explained}
 
-    @property
-    def is_data_file(self) -> bool:
-        """Its rows are records, which repeat their labels, and the question uses its words."""
-        return self.outline.table.bbox is None
-
-    def is_amount(self, column: Column) -> bool:
-        """Whether adding it up can mean anything."""
-        is_key = _KEY.search(column.header) or RANKING.search(column.header)
-        return column.kind == "number" and not is_key and not self.is_time(column)
-
-    def repeats(self, column: Column) -> bool:
-        texts = [self.outline.text(row, column.col) for row in self.outline.data_rows[:2000]]
-        return len(set(texts) - {""}) < len([*filter(None, texts)])
+    def is_in_a_label(self, said: Fit) -> bool:
+        """Whether a header or a row's label has a number among these words."""
+        numbers = {term for term in said.explained if term.isdigit()}
+        labels = [m.fit for m in self.mentions if m.col == 1 and self.outline.is_cross_table]
+        return bool(numbers & self.header_terms.union(*(fit.explained for fit in labels)))
 
     def is_one_of_many(self, row: int) -> bool:
         """Whether the question's words fit other records just as well."""
-        return self.is_data_file and self._namesakes[self._said_of(row)] > 1
+        return self.outline.holds_records and self._namesakes[self._said_of(row)] > 1
+
+    def _texts_named(self, word: str) -> list[tuple[int, str]]:
+        found = self._search.texts_with(word)
+        return [(c, t) for c, t in found if word not in FUNCTION_WORDS or word in _content(t)]
 
     @cached_property
     def _namesakes(self) -> Counter[frozenset[str]]:
@@ -107,11 +104,10 @@ class Links:
         """Earns for the question's words in the text, and pays for the text's other words."""
         words, weights = _content(text), self.wording.weights
         likes = [self._likeness.get(word, {}) for word in words]
-        for start in range(len(words) - 1):  # the question may give the initials
-            for end in range(start + 2, min(start + 5, len(words)) + 1):
-                if (initials := "".join(w[0] for w in words[start:end])) in weights:
-                    run = likes[start:end]
-                    likes[start:end] = [like | {initials: ABBREVIATED} for like in run]
+        for initials, places in _abbreviations(words_of(re.sub(r"\(.*?\)", "", text)), words):
+            if (term := stem(initials)) in weights and self.wording.spellings[term] == initials:
+                for place in places:
+                    likes[place] = likes[place] | {term: MISSPELT}
         explained: dict[str, float] = {}
         for like in likes:
             for term, closeness in like.items():
@@ -120,7 +116,8 @@ class Links:
             pairs = (f"{a} {b}" for a in left for b in right)
             explained |= {pair: weights[pair] for pair in pairs if pair in weights}
         said = sum(max(like.values(), default=0) for like in likes)
-        return Fit(explained, -_UNSAID_COST * (1 - said / max(len(words), 1)))
+        is_opposite = not _NEGATIONS.isdisjoint(words) and not self.wording.cue_terms & _NEGATIONS
+        return Fit(explained, -_UNSAID_COST * (1 - said / max(len(words), 1) + is_opposite))
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -135,9 +132,13 @@ class Links:
         for (col, words), fits in groups.items():
             best = max((fit for _, fit in fits), key=lambda fit: fit.score)
             whole = [text for text, _ in fits if len(_content(text)) == len(words)]
-            header = self.outline.columns[col - 1].header
-            if not whole and set(map(stem, words)) <= set(stems_of(header)):
-                continue  # "school" means the column School, not the names that end in it
+            header = self.columns[col - 1].header
+            kinds = [header, *self.wording.focus[-1:] * (col == self.name_column)]
+            if not whole and set(map(stem, words)) <= set(stems_of(" ".join(kinds))):
+                continue  # "school" means any school, not the names that end in it
+            # A name is also meant where it is one of a list.
+            is_listed = whole and any(_LISTS.search(text) for text, _ in fits)
+            whole = [] if is_listed else whole
             texts = whole or [text for text, _ in fits]
             rows = self._search.rows_with(col, texts)
             found.append(Mention(col, texts, best, [] if whole else [*words], rows))
@@ -151,7 +152,7 @@ class Links:
         everything = outline.rows if len(outline.rows) <= _MOST_LABELS else []
         fit = lru_cache(maxsize=None)(self.fit)
         for row in sorted(set(everything).union(*few)):
-            texts = {c.col: outline.text(row, c.col) for c in outline.columns}
+            texts = {c.col: outline.text(row, c.col) for c in self.columns}
             if row in outline.totals and not texts[1]:
                 texts[1] = "total"
             fits = {col: fit(text) for col, text in (texts | {0: outline.section(row)}).items()}
@@ -164,46 +165,19 @@ class Links:
         # Of two rows in a named section, the one whose own label is named too comes first.
         return Fit().with_useful(fits) + 0.02 * sum(max(fit.score, 0) for fit in fits)
 
-    def as_answer(self, column: Column) -> Fit:
-        """How well the column suits as the one that the answer is taken from."""
-        header, wanted = self.headers[column.col], self.wording.wanted
-        focus = [header.explained.get(stem(word), 0) for word in self.wording.focus]
-        is_time = self.is_time(column)
-        suits = {
-            "number": 0.3 if column.kind == "number" and not is_time else -1.0,
-            "time": 1.0 if is_time else -1.0,
-            "name": 0.3 if column.kind == "text" and not is_time else -1.3,
-            None: 0.0,
-        }[wanted]
-        is_label = column.col == self.name_column and wanted in ("name", None)
-        if self.wording.has("where") and _PLACE.search(column.header):
-            suits += 1.5
-        if not self.is_asked_for(column) and any(map(self.is_asked_for, self.outline.columns)):
-            suits -= 0.3
-        if wanted == "number" and _KEY.search(column.header) and not self.wording.has("id|code"):
-            suits -= 2
-        return header + (0.9 * max(focus, default=0) + suits + 0.3 * is_label)
-
-    def is_asked_for(self, column: Column, words: list[str] | None = None) -> bool:
+    def is_asked_for(self, column: Field, words: list[str] | None = None) -> bool:
+        if not column.col:  # it was derived because it is asked for
+            return True
         explained = self.headers[column.col].explained
         return any(explained.get(stem(word), 0) >= 0.5 for word in words or self.wording.focus)
 
-    def is_time(self, column: Column) -> bool:
-        texts = [self.outline.text(row, column.col) for row in self.outline.data_rows[:20]]
-        years = [bool(re.match(r"(1[6-9]|20)\d\d(?![\d.,])", text)) for text in texts if text]
-        is_named = {"date", "year", "season", "month", "day"} & set(words_of(column.header)[-1:])
-        return column.kind == "date" or bool(is_named) or sum(years) > 0.7 * len(years)
 
-    @cached_property
-    def name_column(self) -> int:
-        """The first column of words that tells most rows apart."""
-        rows = self.outline.data_rows[:100]
-        worded = [c for c in self.outline.columns if c.kind == "text" and not self.is_time(c)]
-        for column in worded:
-            texts = {self.outline.text(row, column.col) for row in rows}
-            if len(texts) > len(rows) / 2 and sum(map(len, texts)) > 3 * len(texts):
-                return column.col
-        return worded[0].col if worded else 1
+def _abbreviations(words: list[str], content: list[str]) -> Iterator[tuple[str, set[int]]]:
+    """Initials such as "rd" and "cogs", and the places in `content` that they stand for."""
+    for spelt in (words[:_LONGEST_NAME], content[:_LONGEST_NAME]):
+        for start, end in combinations(range(len(spelt) + 1), 2):
+            if 2 <= len(run := spelt[start:end]) <= 5:
+                yield "".join(w[0] for w in run), {n for n, w in enumerate(content) if w in run}
 
 
 def _content(text: str) -> list[str]:

@@ -1,47 +1,55 @@
 """Offers that select rows: lists, counts, sums, and comparisons between groups."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
-from tablereason.strategies.grounding.offers.conditions import (
-    Condition,
-    conditions,
-    literal,
-    naming,
-    select,
-)
+from tablereason.strategies.grounding.offers import derived, over_groups
+from tablereason.strategies.grounding.offers.bounds import bounds
+from tablereason.strategies.grounding.offers.conditions import conditions
+from tablereason.strategies.grounding.offers.cues import CUES
+from tablereason.strategies.grounding.offers.fields import Field
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.measuring import adds_up, measures
+from tablereason.strategies.grounding.offers.measuring import Measure, measures
 from tablereason.strategies.grounding.offers.over_order import commonest, ends, extremes, neighbours
-from tablereason.tables.columns import Column
+from tablereason.strategies.grounding.offers.sql import Condition, count, select
+from tablereason.strategies.grounding.offers.targets import holds_numbers_of, targets
 from tablereason.tables.words import stem
-
-_KEPT_COLUMNS = 5
 
 
 def offers(links: Links) -> Iterator[Offer]:
-    by_fit = sorted(links.outline.columns, key=lambda column: -links.as_answer(column).score)
-    targets = [(column, links.as_answer(column)) for column in by_fit[:_KEPT_COLUMNS]]
-    for condition in conditions(links):
-        asked = [(column, fit) for column, fit in targets if column.col not in condition.fixed]
+    wording, own, amounts = links.wording, targets(links), derived.amounts(links)
+    scales, asked = measures(links) + amounts, [*own, *derived.periods(links)]
+    if wording.wanted in (None, "number") and not links.outline.is_cross_table:
+        asked += [Measure(column, fit + 0.9) for column, fit in amounts]
+    picks_rows = wording.wanted == "name" or wording.has(CUES["count"]) or wording.wants_several
+    for condition in conditions(links, picks_rows):
         yield from _counts(links, condition)
-        is_one_row = condition.rows is not None and len(condition.rows) < 2
-        for column, fit in asked if not is_one_row else []:
-            fit += condition.fit
-            for make in (_lists, _sums, extremes, commonest, ends):
-                yield from make(links, condition, column, fit)
-    yield from neighbours(links, targets)
+        for column, fit in asked:
+            if column.col not in condition.fixed:
+                yield from _from_column(links, condition, column, fit + condition.fit, scales)
+    yield from neighbours(links, own)
     yield from _spreads(links)
-    yield from between_groups(links)
+    yield from over_groups.offers(links)
+
+
+def _from_column(
+    links: Links, condition: Condition, column: Field, fit: Fit, scales: list[Measure]
+) -> Iterator[Offer]:
+    yield from _shares(links, condition, column, fit)
+    if condition.rows is None or len(condition.rows) > 1:
+        yield from extremes(links, condition, column, fit, scales)
+        for make in (_lists, _sums, commonest, ends):
+            yield from make(links, condition, column, fit)
+    elif not column.col:  # a row's own cells are looked up, with no query
+        yield Offer(fit + 0.1, select(column.key, condition))
 
 
 def _counts(links: Links, condition: Condition) -> Iterator[Offer]:
     wording = links.wording
-    if condition.sql and links.is_data_file and (cue := wording.cue("percent")):
-        share = f"({_count(condition)}) / (SELECT count(*) FROM @t) * 100"
-        counted = "".join(found[1] for found in wording.find(r"of (?:the |all )?(\w+)")[:1])
-        yield Offer(condition.fit + cue + wording.explaining(counted), share)
+    if condition.sql and links.outline.holds_records and (cue := wording.cue("percent")):
+        share = f"({count(condition)}) / (SELECT count(*) FROM @t) * 100"
+        counted = wording.saying(r"of (?:the |all )?(\w+)").explained
+        yield Offer(condition.fit + cue + Fit(dict.fromkeys(counted, 0.7)), share)
     if not (cue := wording.cue("count")) or wording.wanted != "number":
         return
     fit = condition.fit + cue + (0.0 if wording.has("amount") else 0.55)
@@ -50,60 +58,73 @@ def _counts(links: Links, condition: Condition) -> Iterator[Offer]:
     if condition.rows is not None and len(condition.rows) == 1:
         # Whoever names one row mostly wants a figure in it.
         fit += -0.2 if wording.has("times") else -0.6
-    yield Offer(fit + Fit(dict.fromkeys(map(stem, wording.focus[-1:]), 0.5)), _count(condition))
-    for column in links.outline.columns:
+    if wording.cue("difference") and not any(bounds(wording)):
+        fit += -1.5  # "how many years between" counts no rows
+    yield Offer(fit + Fit(dict.fromkeys(map(stem, wording.focus[-1:]), 0.5)), count(condition))
+    for column in links.columns:
         header = links.headers[column.col]
-        if links.is_asked_for(column, wording.focus[-1:]) and not links.is_amount(column):
+        if links.is_asked_for(column, wording.focus[-1:]) and not column.is_amount:
             fit_here = fit + Fit(header.explained, 0.4)
-            filled = f"text{column.col} <> ''"
-            yield Offer(fit_here, _count(condition))
-            distinct = select(f"count(DISTINCT text{column.col})", condition, filled)
+            filled = f"{column.text_key} <> ''"
+            yield Offer(fit_here, count(condition))
+            distinct = select(f"count(DISTINCT {column.text_key})", condition, filled)
             is_said = wording.cue("distinct")
             if column.col not in condition.fixed:
                 is_all = wording.has("total") or column.col == links.name_column
-                is_all = is_all or (bool(condition.sql) and not links.is_data_file)
+                is_all = is_all or (bool(condition.sql) and not links.outline.holds_records)
                 yield Offer(fit_here + (is_said or (-0.3 if is_all else 0.05)), distinct)
 
 
-def _count(condition: Condition) -> str:
-    return select("count(*)", condition)
-
-
-def _lists(links: Links, condition: Condition, column: Column, fit: Fit) -> Iterator[Offer]:
-    is_several = links.wording.wants_several
-    if (condition.sql or is_several) and links.wording.wanted != "number":
-        names_all = condition.fixed and links.wording.wanted == "name"
-        picks_one = links.wording.cue("first", "last", "most", "least", "more", "less")
-        bonus = (
-            0.3
-            if (is_several or names_all) and not picks_one
-            else -0.15 * (condition.rows is not None)
-        )
-        yield Offer(fit + bonus, select(f"DISTINCT c{column.col}", condition))
-
-
-def _sums(links: Links, condition: Condition, column: Column, fit: Fit) -> Iterator[Offer]:
+def _lists(links: Links, condition: Condition, column: Field, fit: Fit) -> Iterator[Offer]:
     wording = links.wording
-    if column.kind != "number" or links.is_time(column) or wording.wanted == "name":
+    if (condition.sql or wording.wants_several) and wording.wanted != "number":
+        wants_all = wording.wants_several or (condition.fixed and wording.wanted == "name")
+        if wants_all and not wording.cue("first", "last", "most", "least", "more", "less"):
+            fit += 0.3
+        elif condition.rows is not None:
+            fit += -0.15
+        yield Offer(fit, select(f"DISTINCT {column.key}", condition))
+
+
+def _sums(links: Links, condition: Condition, column: Field, fit: Fit) -> Iterator[Offer]:
+    wording = links.wording
+    if column.kind != "number" or column.is_time or wording.wanted == "name":
         return
-    if cue := wording.cue("average"):
-        yield Offer(fit + cue + 0.25, select(f"avg(c{column.col})", condition))
-    if not links.is_amount(column):
-        return
-    total = select(f"sum(c{column.col})", condition)
-    is_implied = wording.wanted == "number" or links.is_data_file  # "how many goals in May"
-    if cue := wording.cue("sum"):
-        yield Offer(fit + cue + 0.25, total)
-    elif is_implied and links.is_asked_for(column) and adds_up(column):
+    for name, function in (("average", "avg"), ("median", "median")):
+        if cue := wording.cue(name):
+            yield Offer(fit + cue + 0.25, select(f"{function}({column.key})", condition))
+    if links.outline.is_cross_table and wording.wanted is None:
+        fit += -0.5  # accounts print the totals that make sense
+    counted = wording.focus[-1:] if wording.has("how many") else []
+    fit += -0.8 * any(not holds_numbers_of(links, column, word) for word in counted)
+    total = select(f"sum({column.key})", condition)
+    if column.is_amount and (cue := wording.cue("sum")):
+        yield Offer(fit + cue + (0.25 if column.adds_up else -0.25), total)
+    elif column.adds_up and _implies_a_sum(links, column):
         yield Offer(fit + (0.2 if condition.sql else -0.3), total)
-    if condition.sql and links.is_data_file and (cue := wording.cue("percent")):
-        yield Offer(fit + cue + 0.3, f"({total}) / (SELECT sum(c{column.col}) FROM @t) * 100")
+
+
+def _implies_a_sum(links: Links, column: Field) -> bool:
+    """As "how many goals in May" does."""
+    if links.is_asked_for(column):
+        return links.wording.wanted == "number" or links.outline.holds_records
+    is_the_only = sum(other.is_amount for other in links.columns) == 1
+    is_named = bool(links.headers[column.col].explained)
+    return links.wording.has("how much") and (is_the_only or is_named)
+
+
+def _shares(links: Links, condition: Condition, column: Field, fit: Fit) -> Iterator[Offer]:
+    cue, total = links.wording.cue("percent"), f"sum({column.key})"
+    if cue and condition.sql and links.outline.holds_records and column.adds_up:
+        whole = links.wording.saying(CUES["sum"]) + -0.1
+        share = f"({select(total, condition)}) / (SELECT {total} FROM @t) * 100"
+        yield Offer(fit + cue + whole, share)
 
 
 def _spreads(links: Links) -> Iterator[Offer]:
     wording = links.wording
     for column, fit in measures(links) if wording.cue("difference") else []:
-        key = f"c{column.col}"
+        key = column.key
         if (wording.cue("most") and wording.cue("least")) or wording.has("range"):
             said = Fit((wording.cue("most", "least", "difference") or Fit()).earnings)
             yield Offer(fit + said + 0.6, f"SELECT max({key}) - min({key}) FROM @t")
@@ -111,26 +132,3 @@ def _spreads(links: Links) -> Iterator[Offer]:
             first, last = links.outline.data_rows[0], links.outline.data_rows[-1]
             said = Fit((wording.cue("first", "last", "difference") or Fit()).earnings)
             yield Offer(fit + said + 0.6, f"abs(@r{first}{key} - @r{last}{key})")
-
-
-def between_groups(links: Links) -> Iterator[Offer]:
-    """Compares A with B, where each names several rows."""
-    wording = links.wording
-    amounts = [(f"sum(c{c.col})", fit) for c, fit in measures(links) if links.is_amount(c)]
-    for pair in combinations(links.mentions[:6], 2):
-        own = [pair[0].fit.beyond(pair[1].fit), pair[1].fit.beyond(pair[0].fit)]
-        if pair[0].col != pair[1].col or not all(own) or len(pair[0].rows + pair[1].rows) == 2:
-            continue
-        a, b = pair if wording.place(own[0]) < wording.place(own[1]) else pair[::-1]
-        names = [literal(" ".join(m.words) or m.texts[0]) for m in (a, b)]
-        for amount, fit in [("count(*)", Fit()), *amounts]:
-            first, second = (f"(SELECT {amount} FROM @t WHERE {naming(m)})" for m in (a, b))
-            fit += a.fit + b.fit
-            if links.is_data_file and (cue := wording.cue("difference")):
-                yield Offer(fit + cue + 0.6, f"abs({first} - {second})")
-            for cues, operator in ((("more", "most"), ">"), (("less", "least"), "<")):
-                test, cue = f"{first} {operator} {second}", wording.cue(*cues)
-                if cue and wording.is_yes_or_no:
-                    yield Offer(fit + cue, f"iif({test}, 'yes', 'no')")
-                elif cue and wording.has("or"):
-                    yield Offer(fit + cue + 1.7, f"iif({test}, {names[0]}, {names[1]})")

@@ -8,17 +8,20 @@ from tablereason.question import Question
 from tablereason.strategies.grounding.agreement import plain, same_value
 from tablereason.strategies.grounding.check import Proposal, check
 from tablereason.strategies.grounding.material import Material
-from tablereason.strategies.grounding.offers import over_cells, over_rows
+from tablereason.strategies.grounding.offers import claims, over_cells, over_rows
+from tablereason.strategies.grounding.offers.cues import NUMBER_OF
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
-from tablereason.strategies.grounding.offers.wording import NUMBER_OF, Wording
+from tablereason.strategies.grounding.offers.sql import literal
+from tablereason.strategies.grounding.offers.wording import Wording
 from tablereason.tables.numbers import parse_number
-from tablereason.tables.words import stem, stems_of
+from tablereason.tables.words import stems_of
+from tablereason.verdicts import REFUTES, SUPPORTS, meaning_of
 
 _MOST_TRIED, _MOST_KEPT = 40, 6
-_NEVER_IDLE = "unknown average percent most least more less not change difference ratio".split()  # noqa: SIM905
+_NEVER_IDLE = "unknown median average percent most least more less not change difference ratio"
 _REMARK = re.compile(r"(?<=\d) \(.*\)$")
-_ODD_RESULT_COST = 0.45
+_ODD_RESULT_COST, _IGNORING_COST = 0.45, 0.2
 _REACH = 0.5  # a model's rating cannot make up for a worse fit than this
 
 
@@ -54,7 +57,7 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
         for place, links in enumerate(linked, 1)
         if not material.is_doubtful(links.outline)
         for title in [links.wording.explaining(material.title(links.outline))]
-        for offer in _offers(links)
+        for offer in _offers(links, question.labels)
     ]
     found: dict[frozenset[str], Candidate] = {}
     for offer, place, links in heapq.nlargest(_MOST_TRIED, offers, lambda o: o[0].fit.score):
@@ -72,25 +75,25 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
             earned = sum(offer.fit.earnings.get(term, 0) for term in wording.spellings)
             wants_one = not wording.wants_several and wording.wanted != "name"
             is_odd = offer.query and (verdict.answer == ["0"] or (verdict.answer[1:] and wants_one))
-            score = offer.fit.score - _ODD_RESULT_COST * bool(is_odd)
-            coverage = earned / max(len(wording.spellings), 1)
-            candidate = Candidate(
-                proposal, verdict.answer, score, coverage, _ignored(links, offer), place
+            ignored = _ignored(links, offer)
+            score = (
+                offer.fit.score - _ODD_RESULT_COST * bool(is_odd) - _IGNORING_COST * len(ignored)
             )
+            coverage = earned / max(len(wording.spellings), 1)
+            candidate = Candidate(proposal, verdict.answer, score, coverage, ignored, place)
             found.setdefault(frozenset(map(plain, verdict.answer)), candidate)
     return sorted(found.values(), key=lambda candidate: -candidate.score)
 
 
 def _ignored(links: Links, offer: Offer) -> list[str]:
     wording = links.wording
-    operations = wording.cue(*_NEVER_IDLE)
+    operations = wording.cue(*_NEVER_IDLE.split())
     numbers = {term for term in wording.spellings if term[0].isdigit()}
     needed = (operations or Fit()).earnings.keys() - wording.names | numbers | links.exact_terms
-    if links.is_data_file and wording.wanted in (None, "time"):
-        needed.update(map(stem, wording.focus[-1:]))
-    ignored = [said for t, said in wording.spellings.items() if t in needed - {*offer.fit.earnings}]
+    needed -= {*offer.fit.earnings, "per"}
+    ignored = [said for term, said in wording.spellings.items() if term in needed]
     for found in wording.find(r"(?:by|per|each) (\w+)") if "GROUP BY" not in offer.query else []:
-        groups = [c for c in links.outline.columns if c.kind == "text" and links.repeats(c)]
+        groups = [c for c in links.columns if c.kind == "text" and c.repeats]
         ignored += [found[0]] * any(stems_of(c.header) == stems_of(found[1]) for c in groups)
     return ignored
 
@@ -102,14 +105,17 @@ def _rounded(query: str, request: str) -> str:
     return f"round({query}, {places})" if is_rounded else query
 
 
-def _offers(links: Links) -> list[Offer]:
-    if links.wording.is_yes_or_no:
-        return [*over_cells.verdicts(links), *over_rows.between_groups(links)]
-    return [*over_cells.offers(links), *over_rows.offers(links)]
+def _offers(links: Links, labels: list[str]) -> list[Offer]:
+    verdicts = {meaning_of(label): label for label in labels}
+    if links.wording.is_yes_or_no and not labels:
+        verdicts = {SUPPORTS: "yes", REFUTES: "no"}
+    if not verdicts.keys() >= {SUPPORTS, REFUTES}:
+        return [*over_cells.offers(links), *over_rows.offers(links)]
+    results = f"{literal(verdicts[SUPPORTS])}, {literal(verdicts[REFUTES])}"
+    return [Offer(fit, f"iif({test}, {results})") for fit, test, _ in claims.offers(links)]
 
 
 def _proposal(offer: Offer, place: int, material: Material) -> Proposal:
-    """In an offer's query, @t stands for its table and @r2c3 for a cell of it."""
     prefix = f"t{place}" if len(material.outlines) > 1 else ""
     if offer.cells:
         texts = [material.outlines[place - 1].text(row, col) for row, col in offer.cells]

@@ -1,67 +1,32 @@
 """What an English question's words say about the operation and the kind of answer."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
+from tablereason.strategies.grounding.offers.cues import (
+    COUNTING,
+    CUES,
+    FUNCTION_WORDS,
+    NUMBER_OF,
+    QUARTER,
+)
 from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.tables.words import stem, stems_of, words_of
 
-_FUNCTION_WORDS = """a about according all also am among an and any appear appears are as at
-    based be been being between both but by can chart compared could did do does during each ended
-    for from get give given had has have he her him his how i if in include included into is it its
-    list listed made make many me much of on one only or our please respective respectively s she
-    show shown so table tell than that the their them then there these they this those to up
-    was we were what when where whether which who whom whose will with would you"""
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
-_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
-_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
-NUMBER_OF = {word: n for row in (_COUNTS, _ORDINALS) for n, word in enumerate(row.split())}
-
-_HIGH = "high|larg|great|bigg|long|tall|heavi|wid|strong|deep|rich|busi|fast|bett|old|lat|new"
-_LOW = "low|small|few|short|light|cheap|weak|narrow|slow|quick|young|earli|poor"
-CUES = {
-    "count": r"(how many|(?<!st )(total )?(number|count|amount) of)( times)?|how often|^count",
-    "distinct": r"different|distinct|unique",
-    "sum": r"total|sum|combined|altogether|together|in all|overall|aggregate|cumulative",
-    "average": r"average|mean",
-    "most": rf"(?<!at )most(?! recent)|best|top|max(imum)?|peak|({_HIGH})est|most recent(ly)?",
-    "least": rf"(?<!at )least|worst|min(imum)?|({_LOW})est",
-    "more": rf"(?<!or )(?:more|better|(?:{_HIGH})er)",
-    "less": rf"(?<!or )(?:less|worse|(?:{_LOW})er)",
-    "first": r"first|top|earliest",
-    "last": r"last|bottom|latest|most recent(ly)?|final",
-    "after": r"after|next|below|follow(s|ed|ing)?|behind|succeed(s|ed)?|under(neath)?",
-    "before": r"before|previous|prior|above|preced(es?|ed|ing)|ahead",
-    "same": r"same|as (many|much)|equal|tied?",
-    "other": r"other( than)?|besides?|apart|aside|except|excluding|another|else|also",
-    "not": r"not|never|no|without|none|zero|missing|blank|empty|didn t|doesn t|non",
-    "difference": (
-        rf"differ(ence)?|gap|how (much|many|far)( \w+)? (more|less|apart|({_HIGH}|{_LOW})er)"
-        r"|how (long|many \w+)(?= .*\b(between|after|before)\b)|exceed(ed)?|minus|range"
-        r"|percentage points?"
-    ),
-    "change": r"change[ds]?|increased?|decreased?|gr[eo]w(th|n)?|rise|rose|declined?|drop|f[ae]ll",
-    "fall": r"decreased?|declined?|drop(ped)?|f[ae]ll|reduction",
-    "percent": r"percent(age)?|%|proportion|share|rate",
-    "ratio": r"ratio|how many times|divided|fraction",
-    # No offer does these, so they only ever stay unexplained.
-    "unknown": r"median|mode|deviation|percentile|quartile|correlat\w+|trend|consecutive|weighted",
-    "picture": (
-        r"colou?r(s|ed)?|bold(ed)?|italics?|highlight(ed|s)?|shad(ed|ing)|underlined|font|icon"
-        r"|logo|flag|photo(graph)?|arrow|corner|(bar|pie|line) (chart|graph)|figure|diagram"
-    ),
-}
-QUARTER = r"(?:q|quarter) ([1-4])|([1-4]|first|second|third|fourth) quarter"
 _ASKING = re.compile(
     r"\b(how (?:many|much)|(?:number|amount) of|which|what|whose|who|name|list|tell me)\b"
 )
 _WANTED = {
-    "number": r"\bhow (many|much|long|far|old|tall|high|big|large)\b|\b(number|amount) of\b",
-    "time": r"\bwh(at|ich)( (is|was|are|were) the)?( \w+)? (year|date|season|month|day)s?\b|^when",
+    "number": rf"\bhow (many|much|long|far|old|tall|high|big|large)\b|{COUNTING}\b"
+    r"|\bwhat (percent\w*|share|proportion|fraction)\b",
+    "time": r"\bwh(at|ich)( (is|was|are|were) the)?( \w+)? "
+    r"(year|date|season|quarter|month|day)s?\b|^when",
     "name": r"\b(which|whom?|whose|where)\b|^(name|list)\b",
 }
 _INSTRUCTION = re.compile(r"(?is)(?<=[?.])\s*(?:please |answer|round|write|give|format)\b.*")
+_ASKED_AFTERWARDS = re.compile(r"(?i)(?<=[?.])\s*(?:give|name|just)(?: me)? the ([\w ]+)")
 _SIGNS = {
     ">=|≥": " at least ",
     "<=|≤": " at most ",
@@ -70,6 +35,11 @@ _SIGNS = {
     r"(?<= )[-−](?=\$?\d)": "negative ",
     r"(?<=\d)[kK]\b": " thousand",
     r"(?<=\d)M\b": " million",
+    r"(?i)\b(?:last|final) quarter": "fourth quarter",
+    r"(?i)^(wh(?:ich|o)\b.*\b(?:more|less|\w+er|most)\b.*) between (.*) and ": r"\1 \2 or ",
+    r"n['’]t\b": " not",
+    r"(?i)\b(wh(?:at|o|ere))['’]s\b": r"\1 is",
+    r"\b([A-Z])[&.]([A-Z])\b": r"\1\2",
 }
 _PAIR_WEIGHT = 0.3
 _VAGUE_WEIGHT = 0.6
@@ -79,6 +49,10 @@ _OPERATION_COST = 0.35
 
 class Wording:
     def __init__(self, question: str, title: str = "") -> None:
+        if afterwards := _ASKED_AFTERWARDS.search(question):
+            rest = _ASKING.sub("", question[: afterwards.start()].lower(), 1)
+            is_form = re.search(r"answer|result|value|number", afterwards[1])
+            question = question if is_form else f"which {afterwards[1]} of {rest}"
         question = _INSTRUCTION.sub(lambda found: " percent" * ("percent" in found[0]), question)
         for sign, words in _SIGNS.items():
             question = re.sub(sign, words, question)
@@ -99,6 +73,9 @@ class Wording:
     def explaining(self, text: str) -> Fit:
         return Fit({term: self.weights[term] for term in stems_of(text) if term in self.weights})
 
+    def saying(self, pattern: str) -> Fit:
+        return self.explaining(" ".join(found[0] for found in self.find(pattern)))
+
     def has(self, pattern: str) -> bool:
         return bool(self.find(pattern))
 
@@ -110,12 +87,18 @@ class Wording:
         found = " ".join(match[0] for name in names for match in self.find(CUES[name]))
         return Fit({}, -_OPERATION_COST, (self.explaining(found).explained,)) if found else None
 
-    def joins(self, start: int, end: int, conjunction: str, label: Fit) -> bool:
+    def quarters(self) -> Iterator[tuple[str, int]]:
+        """The words for each quarter that is named, and the number of its last month."""
+        for found in self.find(QUARTER):
+            said = found[1] or found[2]
+            yield found[0], 3 * int(NUMBER_OF.get(said, said))
+
+    def joins(self, places: list[int], conjunction: str, label: Fit) -> bool:
         """Whether the things named at these places in `text` are one pair, as in "A or B"."""
-        words = self.text[min(start, end) : max(start, end)].split()[-_LONGEST_LEAD_IN - 1 :]
+        words = self.text[min(places) : max(places)].split()[-_LONGEST_LEAD_IN - 1 :]
         in_label = [stem(word) in label.explained for word in words] + [False]
         return any(
-            word == conjunction and not (in_label[n - 1] and in_label[n + 1])
+            re.fullmatch(conjunction, word) and not (in_label[n - 1] and in_label[n + 1])
             for n, word in enumerate(words)
         )
 
@@ -141,9 +124,9 @@ class Wording:
     def focus(self) -> list[str]:
         """The words for what is asked for: "teams" in "how many teams were relegated"."""
         asking = _ASKING.search(self.text)
-        if not asking or asking[0] in ("who", "whose"):
+        if (asking and asking[0] in ("who", "whose")) or (not asking and self.wanted):
             return []
-        after = re.sub(r"^ (is|was|are|were|of)\b", "", self.text[asking.end() :])
+        after = re.sub(r"^ (is|was|are|were|of)\b", "", self.text[asking.end() if asking else 0 :])
         rest = re.sub(
             r"\b(name|number|amount) of\b|\b(the|an?|only|one|his|her|its|their)\b", "", after
         ).split()

@@ -1,0 +1,148 @@
+"""Offers for a claim or a yes-or-no question. Each is a test that holds if the claim is true.
+
+A claim is mostly checked by taking a part out of it, and asking for that part.
+"""
+
+import heapq
+import re
+from collections.abc import Iterator
+from itertools import pairwise, permutations
+
+from tablereason.strategies.grounding.offers import over_cells, over_groups, over_rows
+from tablereason.strategies.grounding.offers.bounds import bounds, comparisons
+from tablereason.strategies.grounding.offers.conditions import conditions
+from tablereason.strategies.grounding.offers.cues import COUNT_OF
+from tablereason.strategies.grounding.offers.fit import Fit, Offer
+from tablereason.strategies.grounding.offers.linking import Links
+from tablereason.strategies.grounding.offers.series import Member, all_series, named_members
+from tablereason.strategies.grounding.offers.sql import count, literal
+from tablereason.strategies.grounding.offers.wording import Wording
+from tablereason.tables.numbers import YEAR, parse_number
+from tablereason.tables.words import stem
+
+_FIGURE = rf"(\d+(?:\.\d+)?|{'|'.join(COUNT_OF)})( (?:thousand|million|billion))?"
+_EVERY = r"all|every\w*|each|both|always"
+_EVERY_ROW = rf"(all|every\w*|each)(?! (of|years?|quarters?|{'|'.join(COUNT_OF)})\b)"
+_NONE = r"no|not|never|none|nobody"
+_MOST_TAKEN_OUT = 3
+
+
+def offers(links: Links) -> Iterator[Offer]:
+    for make in (_figures, _names, _compared, _rows, over_groups.claims):
+        yield from make(links)
+
+
+def _figures(links: Links) -> Iterator[Offer]:
+    """To check that Leeds placed four orders, ask how many orders Leeds placed."""
+    wording = links.wording
+    for found in wording.find(_FIGURE)[-_MOST_TAKEN_OUT:]:
+        before, after = wording.text[: found.start()], wording.text[found.end() :]
+        said, is_year = wording.explaining(found[0]), YEAR.match(found[0])
+        if _picks_cells(links, found[1]) or re.search(r"\b(all|the|both) $", before):
+            continue
+        is_count = found[1] in COUNT_OF or (found[1].isdigit() and re.match(r" \w+s\b", after))
+        asking = "which year" if is_year else "how many" if is_count else "how much"
+        numbers = {str(COUNT_OF.get(found[1], found[1]))}
+        numbers |= {f"{number.value:.15g}" for number in [parse_number(found[0])] if number}
+        for offer in _best(links, f"{asking}{after} , {before}"):
+            value = f"round(abs(number({_as_value(offer)})), {len(found[1].partition('.')[2])})"
+            is_unnamed = offer.cells and not links.headers[offer.cells[0][1]].explained
+            cost = 0.9 if is_unnamed else 0.0 if offer.cells else 0.2
+            yield Offer(offer.fit + said + -cost, f"{value} IN ({', '.join(sorted(numbers))})")
+
+
+def _picks_cells(links: Links, number: str) -> bool:
+    """Whether the number says which cells are meant, and not what they hold."""
+    naming = [bound.fit for bound in bounds(links.wording)] + [*links.headers.values()]
+    naming += [
+        m.fit for m in links.mentions if not links.columns[m.col - 1].is_amount and number.isdigit()
+    ]
+    return any(number in fit.explained for fit in naming)
+
+
+def _names(links: Links) -> Iterator[Offer]:
+    """To check that Leeds has the most orders, ask which branch has."""
+    wording, columns = links.wording, links.columns
+    if not (cue := wording.cue("most", "least", "first", "last")):
+        return
+    named = [
+        (m.fit, f"which {columns[m.col - 1].header}") for m in links.mentions[:_MOST_TAKEN_OUT]
+    ]
+    named += [(wording.explaining(year), "which year") for year in YEAR.findall(wording.text)]
+    for fit, asking in named:
+        name = " ".join(word for word in wording.words if stem(word) in fit.explained)
+        rest = " ".join(word for word in wording.words if stem(word) not in fit.explained)
+        for offer in _best(links, f"{asking} is {rest}"):
+            own = {t: worth for t, worth in offer.fit.earnings.items() if t in wording.weights}
+            if own.keys() & cue.earnings.keys():
+                cost = 0.1 * ("GROUP BY" in offer.query and not wording.has("most|fewest|total"))
+                bonus = offer.fit.score / 100 - cost
+                yield Offer(Fit(own, bonus) + fit, f"mentions({_as_value(offer)}, {literal(name)})")
+
+
+def _compared(links: Links) -> Iterator[Offer]:
+    wording = links.wording
+    for series in all_series(links):
+        pairs = [pair for pair in named_members(links, series.members) if len(pair) == 2]
+        for first, second in pairs:
+            for fit, test in comparisons(links, first, second):
+                yield Offer(series.fit + first.fit + second.fit + fit, test)
+        if cue := wording.cue("rise", "fall"):
+            steps = _years_before(links, series.members)
+            tests = [f"{new} {'<' if wording.cue('fall') else '>'} {old}" for old, new in steps]
+            if tests:
+                fit = sum(
+                    (new.fit for _, new in steps),
+                    series.fit + cue + wording.saying(rf"{_EVERY}|years?"),
+                )
+                yield Offer(fit, " AND ".join(tests))
+
+
+def _years_before(links: Links, members: list[Member]) -> list[tuple[Member, Member]]:
+    """Each named year, or else every year, with the one before it."""
+    best = max(members, key=lambda member: member.fit.score, default=None)
+    alike = [m for m in members if best and YEAR.sub("", m.name) == YEAR.sub("", best.name)]
+    alike = sorted((m for m in alike if YEAR.search(m.name)), key=lambda member: member.name)
+    named = YEAR.findall(links.wording.text)
+    steps = pairwise(alike)
+    return [(old, new) for old, new in steps if not named or any(y in new.name for y in named)]
+
+
+def _rows(links: Links) -> Iterator[Offer]:
+    """Some row, no row, or every row of a kind meets the conditions."""
+    wording, possible = links.wording, conditions(links, picks_rows=True)
+    for condition in possible:
+        # That a name is in the table says nothing of what is claimed about it.
+        if len(condition.sql) > 1 or (
+            condition.sql and (condition.rows is None or wording.is_yes_or_no)
+        ):
+            yield Offer(condition.fit, f"({count(condition)}) > 0")
+        if condition.sql and (denial := wording.saying(_NONE).explained):
+            yield Offer(condition.fit + Fit(denial, 0.3), f"({count(condition)}) = 0")
+    for quantifier in wording.find(rf"{_EVERY}|only")[:1]:
+        for kind, rule in permutations(possible, 2):
+            if _follows(wording, quantifier.start(), kind.fit, rule.fit):
+                both = kind._replace(sql=kind.sql + rule.sql)
+                bonus = 0.5 if kind.sql else 0.1 * wording.has(_EVERY_ROW)
+                fit = kind.fit + rule.fit + wording.explaining(quantifier[0]) + bonus
+                yield Offer(fit, f"({count(both)}) = ({count(kind)}) AND ({count(kind)}) > 0")
+
+
+def _follows(wording: Wording, start: int, kind: Fit, rule: Fit) -> bool:
+    """Whether `kind` is what a word such as "every" at `start` speaks of, and `rule` is not."""
+    of_kind, of_rule = kind.beyond(rule), rule.beyond(kind)
+    if not of_kind or not of_rule:
+        return bool(of_rule) and not kind.explained
+    return start <= wording.place(of_kind) and not start <= wording.place(of_rule) < wording.place(
+        of_kind
+    )
+
+
+def _best(links: Links, question: str) -> list[Offer]:
+    asked = Links(Wording(question), links.outline)
+    found = [*over_cells.offers(asked), *over_rows.offers(asked)]
+    return heapq.nlargest(2, found, key=lambda offer: offer.fit.score)
+
+
+def _as_value(offer: Offer) -> str:
+    return f"({offer.query})" if offer.query else "@r{}c{}".format(*offer.cells[0])
