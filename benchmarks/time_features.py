@@ -35,7 +35,7 @@ from drawn_tables import draw_table
 from fake_server import FakeServer, completion, follow_schema
 
 QUESTION = "What is the price of P-3?"
-RUNS = (f"run{number}" for number in count())
+NAMES = (f"n{number}" for number in count(1))
 
 
 def command(*arguments):
@@ -48,12 +48,11 @@ def asking(file, question, later, **settings):
     reasoner = tablereason.TableReasoner(cache=False, **settings)
     reasoner.invoke({"source": file, "question": question})
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    words = ["ask", file, question, "--json", "--no-cache", *flags]
     return [
-        lambda: tablereason.ask(file, question, cache=False, **settings).answer,
+        lambda: tablereason.ask(unseen(file), question, cache=False, **settings).answer,
         lambda: reasoner.invoke({"source": file, "question": later}).answer,
-        lambda: json.loads(command("ask", file, question, "--json", "--no-cache", *flags))[
-            "answer"
-        ],
+        lambda: json.loads(command(*words))["answer"],
     ]
 
 
@@ -98,16 +97,16 @@ def run_list(size, url):
     settings = {"model": "vllm:big", "base_url": url, "strategy": "direct", "cache": False}
     flags = ["--model=vllm:big", f"--base-url={url}", "--strategy=direct", "--no-cache"]
     return [
-        lambda: run("questions.jsonl", next(RUNS), **settings),
+        lambda: run("questions.jsonl", next(NAMES), **settings),
         lambda: tablereason.TableReasoner(**settings).batch(requests),
-        lambda: command("run", "questions.jsonl", "--out", next(RUNS), *flags),
+        lambda: command("run", "questions.jsonl", "--out", next(NAMES), *flags),
         lambda: chat.batch([bare_request(file)] * size),
     ]
 
 
 def judge_runs(name, size, url):
     run_list(size, url)
-    folders = [next(RUNS) for _ in range(1 if name == "score" else 2)]
+    folders = [next(NAMES) for _ in range(1 if name == "score" else 2)]
     for folder in folders:
         run("questions.jsonl", folder, model="vllm:big", base_url=url, strategy="direct")
     function = score if name == "score" else compare
@@ -124,6 +123,13 @@ def made(kind, size):
     return file
 
 
+def unseen(file):
+    """A copy with other bytes, since a process remembers the pictures and indexes it has made."""
+    copy = Path(next(NAMES) + file.suffix)
+    copy.write_bytes(file.read_bytes() + b"\n" * int(copy.stem[1:]))
+    return copy
+
+
 def read_frame(file):
     return pandas.read_csv(file) if file.suffix == ".csv" else pandas.read_excel(file)
 
@@ -132,12 +138,10 @@ def bare_request(file):
     if file.suffix == ".png":
         url = f"data:image/png;base64,{base64.b64encode(file.read_bytes()).decode()}"
         source = {"type": "image_url", "image_url": {"url": url}}
+    elif file.suffix == ".pdf":
+        source = {"type": "text", "text": "".join(page.get_text() for page in pymupdf.open(file))}
     else:
-        pages = (page.get_text() for page in pymupdf.open(file))
-        source = {
-            "type": "text",
-            "text": "".join(pages) if file.suffix == ".pdf" else file.read_text(),
-        }
+        source = {"type": "text", "text": file.read_text()}
     return [("user", [source, {"type": "text", "text": QUESTION}])]
 
 

@@ -7,11 +7,29 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from tablereason.errors import SetupError
 
 Replacements = Mapping[str, str] | str | os.PathLike[str]
 """Templates by name, or a folder of NAME.j2 files."""
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling its prompts anew would take half the time of each `ask`."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, tuple[str, Any]] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        checksum, code = self._code.get(bucket.key, ("", None))
+        bucket.code = code if checksum == bucket.checksum else None
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.checksum, bucket.code
+
+
+_COMPILED = _Compiled()
 
 
 class Prompts:
@@ -29,6 +47,7 @@ class Prompts:
         """Those that have been rendered or included so far."""
         self._environment = jinja2.Environment(
             loader=jinja2.FunctionLoader(self._load),
+            bytecode_cache=_COMPILED,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
