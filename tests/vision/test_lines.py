@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from tablereason.reading.vision import find_tables
 from tablereason.reading.vision.page import survey
 from tablereason.reading.vision.straighten import straighten
+from tablereason.tables import parse_html
 
 STAFF = [["Name", "Team", "Age"], ["Ann", "Red", "31"], ["Tom", "Blue", "45"]]
 
@@ -56,6 +57,14 @@ def test_a_frame_around_a_grid_makes_no_columns():
 def test_a_lone_line_in_a_roomy_grid_is_a_row():
     rows = [*STAFF, ["Eve", "", ""]]
     assert rows_of(draw_table(rows, padding=(12, 32))) == rows
+
+
+def test_a_first_record_is_no_header_though_a_cell_reaches_into_it():
+    (drawn,) = parse_html(
+        "<table><tr><th>Town<th rowspan=2>Hall<th>Seats<tr><td>Oslo<td>480"
+        "<tr><td>Bern<td>East<td>615<tr><td>Rome<td>West<td>902</table>"
+    )
+    assert find_tables(draw_table(drawn))[0].header_rows == 1
 
 
 def test_underlines_do_not_part_wrapped_lines():

@@ -52,6 +52,19 @@ def test_tables_are_found_between_prose_with_their_captions():
     assert found == [("Table 1. Stock", STOCK), (None, STAFF)]
 
 
+def test_a_numbered_note_below_a_table_is_not_a_row():
+    rows = [["Warehouse", "Count"], ["North harbour", "120"], ["South harbour", "85"]]
+    image = page(draw_table(rows, "zebra").crop((0, 0, 300, 135)), "1)     Counted twice in spring")
+    assert [table.to_rows() for table in find_tables(image)] == [rows]
+
+
+def test_a_list_above_a_grid_is_not_part_of_it():
+    steps = ("1.     Count the stock", "2.     Check it", "3.     Close the books")
+    assert [table.to_rows() for table in find_tables(page(*steps, "", draw_table(STAFF)))] == [
+        STAFF
+    ]
+
+
 def test_a_strip_of_the_line_above_is_not_a_row():
     image = page("Table 1. Stock", draw_table(STAFF).crop((0, 19, 220, 150)))
     (table,) = find_tables(image.crop((0, 31, 520, 200)))

@@ -155,9 +155,10 @@ def count_header_rows(grid: Grid) -> int:
 
 def _continues_header(row: int, grid: Grid) -> bool:
     above, patches = grid.row(row - 1), grid.row(row)
-    if any(patch.rows.start < row and patch.texts for patch in patches):
-        return True
     filled = [patch for patch in patches if patch.texts]
+    if any(patch.rows.start < row for patch in filled):
+        is_labelled = bool(patches[0].texts) and patches[0].rows.start == row
+        return not (is_labelled and _holds_data(filled))
     if not filled or filled[-1].columns.start == 0:
         return False
     if len(above) == 1:  # a title row; in a list of facts, no header follows it

@@ -75,12 +75,10 @@ def build_grid(texts: list[Text], rows: list[float], columns: list[float], page:
     grid = Grid(rows, columns)
     inner = rows[1:-1]
     for text in texts:
-        if (
-            page.is_blurred
-            and text.is_mark(height)
-            and _is_near(inner, text.centre_y, ON_BORDER * height)
-        ):
-            continue  # what a scan has left of a line
+        if text.is_mark(height) and _is_near(inner, text.centre_y, ON_BORDER * height):
+            near = text.grown(2 * height, ON_BORDER * height)
+            if page.is_blurred or page.edges.across(near.top, near.bottom, near.left, near.right):
+                continue  # what is left of a line
         first, last = (bisect(inner, text.baseline - share * height) for share in (0.75, 0.25))
         grid.merge(range(first, last + 1), columns_of(text, columns, height)).texts.append(text)
     beside, below = find_borders(rows, columns, page)

@@ -17,6 +17,7 @@ TITLE_REACH = 4.0
 WRAP_GAP = 1.0
 ALIGNED = 0.3
 CENTRED = 1.0
+SENTENCE = 35
 
 CAPTION = re.compile(
     r"(table|tab\.|tabelle|tableau|tabla|exhibit|schedule)\s*[A-Z]?[-.]?[\dIVX]+\b", re.I
@@ -34,6 +35,9 @@ class Outline:
 def trim(phrases: list[Text], page: Page, engine: Engine) -> Outline:
     bands = into_bands(phrases)
     tabular = [index for index, band in enumerate(bands) if is_tabular(band)]
+    # A numbered note or heading has two texts too, but both start among the labels.
+    labels_end = median(min(text.right for text in bands[index]) for index in tabular)
+    tabular = [i for i in tabular if max(text.left for text in bands[i]) >= labels_end]
     first, last = tabular[0], tabular[-1]
     if first < last and _is_numbered_caption(bands[first], page, engine):
         first = tabular[1]
@@ -81,6 +85,8 @@ class _Body:
         reach = RULE_REACH * self.height
         if self._is_ruled(line.top - reach, line.top):
             return self._is_within(line)
+        if line.width > SENTENCE * self.height and line.left < self.label_right:
+            return False
         is_ruled_off = self._is_ruled(line.bottom, following.top)
         if is_ruled_off and not self._is_ruled(following.top, self.box.bottom + reach):
             return self._is_within(line)  # a table's only rule is the one under its header
@@ -96,7 +102,7 @@ class _Body:
         if self._is_framed(line):
             return True
         if self._is_ruled(line.bottom, line.bottom + RULE_REACH * self.height):
-            return self._is_within(line)
+            return self._is_within(line) and line.top - previous.bottom < 2 * self.row_reach
         is_ruled_off = self._is_ruled(previous.bottom, line.top)
         if is_ruled_off and self._has_frame(previous.bottom, line.top, previous):
             return False

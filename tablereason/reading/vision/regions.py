@@ -24,8 +24,16 @@ def find_regions(page: Page) -> list[list[Text]]:
     paragraphs = find_paragraphs(page)
     prose = {line for paragraph in paragraphs for line in paragraph}
     obstacles = [*map(around, paragraphs), *page.graphics]
-    pending = [[phrase for phrase in page.phrases if phrase not in prose]]
+    loose = [phrase for phrase in page.phrases if phrase not in prose]
     regions = []
+    for grid in sorted(page.grids, key=lambda grid: grid.width * grid.height):
+        framed = _framed(grid, loose, page.text_height)
+        if any(map(is_tabular, into_bands(framed))):
+            regions.append(framed)
+            obstacles.append(grid)
+            taken = set(framed)
+            loose = [phrase for phrase in loose if phrase not in taken]
+    pending = [loose]
     while pending:
         phrases = pending.pop()
         if sum(map(is_tabular, into_bands(phrases))) == 0:
@@ -40,6 +48,18 @@ def find_regions(page: Page) -> list[list[Text]]:
 
 def is_tabular(band: list[Text]) -> bool:
     return max(text.left for text in band) >= min(text.right for text in band)
+
+
+def _framed(grid: Box, phrases: list[Text], height: float) -> list[Text]:
+    """The phrases in a grid of lines; none if its headings or labels stand outside it."""
+    inside = [phrase for phrase in phrases if grid.holds(phrase)]
+    near = [phrase for phrase in phrases if grid.grown(2 * height, 2 * height).holds(phrase)]
+    outside = into_bands(phrase for phrase in near if not grid.holds(phrase))
+    beside = [p for p in phrases if grid.top < p.centre_y < grid.bottom and not grid.holds(p)]
+    is_open = any(map(is_tabular, outside)) or (
+        inside and beside and _share_baselines(inside, beside, height)
+    )
+    return [] if is_open else inside
 
 
 def _gutters(phrases: list[Text], allowed: float = 0) -> list[tuple[int, int]]:
@@ -121,7 +141,11 @@ def _stacked(phrases: list[Text], obstacles: list[Box], page: Page) -> list[list
             and blank.height > usual + (height if is_tabular(bands[index]) else PAUSE * height)
             and not _is_header(bands[:index], whole)
         )
-        breaks = [i for i in pauses if _columns_change(bands[:i], bands[i:], height)][:1]
+        breaks = [
+            i
+            for i in pauses
+            if _starts_table(bands[i:], whole) or _columns_change(bands[:i], bands[i:], height)
+        ][:1]
     return [[*chain(*bands[start:end])] for start, end in pairwise([0, *breaks, len(bands)])]
 
 
@@ -131,6 +155,14 @@ def _is_header(bands: list[list[Text]], whole: Box) -> bool:
         len(bands) <= MOST_HEADER_LINES
         and is_tabular(bands[-1])
         and around(chain(*bands)).left > whole.left + whole.width / 6
+    )
+
+
+def _starts_table(bands: list[list[Text]], whole: Box) -> bool:
+    """Whether a line of text introduces a header."""
+    first = next((index for index, band in enumerate(bands) if is_tabular(band)), 0)
+    return (
+        first > 0 and around(bands[0]).left < whole.centre_x and _is_header([bands[first]], whole)
     )
 
 
