@@ -71,7 +71,8 @@ def analyse(
     pages, skipped = [], []
     heats: dict[str, np.ndarray] = {}
     with new_folder(Path(out)) if out else nullcontext() as folder:
-        for job in _jobs(source, selection) if question is None else [single]:
+        jobs = _jobs(source, selection, reading.get("encoding")) if question is None else [single]
+        for job in jobs:
             try:
                 document, number, asked = _case(job, documents, page, cache)
                 studied = study(caller, document, number, asked, latex_writer)
@@ -103,11 +104,11 @@ def analyse(
     return analysis
 
 
-def _jobs(dataset: Source, selection: Selection) -> Iterator[Job]:
+def _jobs(dataset: Source, selection: Selection, encoding: str | None) -> Iterator[Job]:
     if not isinstance(dataset, str | os.PathLike):
         raise InputError("A question is missing. Give one, or the path of a dataset.")
     with TemporaryDirectory() as images:
-        benchmark = open_benchmark(Path(dataset), Path(images))
+        benchmark = open_benchmark(Path(dataset), Path(images), encoding)
         with closing(Plan(benchmark, selection)) as plan:
             yield from tqdm(plan.pending(), total=plan.size, disable=None)
 

@@ -164,6 +164,11 @@ def test_bad_input_leaves_nothing_behind(tables, name, text, message):
     assert list(tables.parent.iterdir()) == [tables]
 
 
+def test_a_code_page_can_be_named(tables):
+    (tables / "a.csv").write_text("Town,Size\nŁódź,7", encoding="cp1250")
+    assert "Łódź" in replies(build(tables, encoding="cp1250"), "global_content")[0]
+
+
 def test_links_are_followed_once_and_old_workbooks_are_reported(tables, capsys):
     (tables.parent / "elsewhere").mkdir()
     (tables.parent / "elsewhere" / "a.csv").write_text("a,b\n1,2")

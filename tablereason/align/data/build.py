@@ -41,6 +41,7 @@ def build_data(
     fonts: Sequence[str | PathLike[str]] = (),
     limit: int | None = None,
     workers: int | None = None,
+    encoding: str | None = None,
 ) -> Summary:
     """`limit` takes a seeded choice of the files or images; `fonts` join the built-in ones."""
     folder, summary = Path(tables).absolute(), Summary()
@@ -52,7 +53,7 @@ def build_data(
                 f"A question is about {missing}, which is no table file in {tables}. "
                 "Give its path from that folder."
             )
-        jobs = _jobs(catalogue, Maker(folder, draft, seed, faces), limit)
+        jobs = _jobs(catalogue, Maker(folder, draft, seed, faces, encoding), limit)
         results = Parallel(workers or -1, return_as="generator")(jobs)
         with closing(Writer(draft)) as writer:
             for made in tqdm(chain.from_iterable(results), unit=" tables", disable=None):

@@ -1,4 +1,4 @@
-"""A CSV, XLSX, HTML, Markdown or LaTeX file to Examples."""
+"""The tables of a CSV, XLSX, HTML, Markdown or LaTeX file to Examples."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,6 @@ from tablereason.align.data.wording import instruction
 from tablereason.align.sharegpt import Turn
 from tablereason.errors import InputError
 from tablereason.evaluation.records import Record
-from tablereason.reading import read_tables
 from tablereason.tables import Table
 from tablereason.tables.layout import cells_by_row
 
@@ -21,10 +20,9 @@ MAX_PARTS = 20  # one very long table must not outweigh all the others
 _WITHOUT_SPANS = {".csv", ".tsv", ".md", ".markdown"}
 
 
-def read_file(
-    path: Path, name: str, picture: Path | None, records: list[Record], random: Random
+def examples_of(
+    tables: list[Table], name: str, picture: Path | None, records: list[Record], random: Random
 ) -> list[Example]:
-    tables = read_tables(path, cache=False)
     if not tables:
         raise InputError(f"{name} holds no table.")
     questions: list[list[Turn]] = [[] for _ in tables]
@@ -34,7 +32,7 @@ def read_file(
             raise InputError(f"A question about {name} needs `table`, from 1 to {len(tables)}.")
         questions[number - 1].append(_question(record, random))
     if picture and len(tables) == 1:
-        is_unsure = path.suffix.lower() in _WITHOUT_SPANS and may_hide_merges(tables[0])
+        is_unsure = Path(name).suffix.lower() in _WITHOUT_SPANS and may_hide_merges(tables[0])
         return [Example(name, tables[0], picture, questions[0], not is_unsure)]
     return [
         Example(f"{name}#{number}", table, None, asked)

@@ -10,13 +10,13 @@ from random import Random
 from typing import Any, NamedTuple
 
 from tablereason.align.data.example import Example
-from tablereason.align.data.files import in_parts, read_file
+from tablereason.align.data.files import examples_of, in_parts
 from tablereason.align.data.mmtab import read_entry
 from tablereason.align.data.samples import samples
 from tablereason.align.data.styles import random_style
 from tablereason.errors import InputError, LimitError
 from tablereason.evaluation.records import Record
-from tablereason.reading import open_document
+from tablereason.reading import open_document, read_tables
 from tablereason.reading.drawing import lay_out
 
 
@@ -34,6 +34,7 @@ class Maker:
     out: Path
     seed: int
     fonts: Sequence[str]
+    encoding: str | None
 
     def from_mmtab(
         self, name: str, picture: Path | None, records: list[Record]
@@ -47,7 +48,8 @@ class Maker:
         self, name: str, picture: Path | None, records: list[Record]
     ) -> list[Made | InputError]:
         try:
-            examples = read_file(self.folder / name, name, picture, records, self._random(name))
+            tables = read_tables(self.folder / name, cache=False, encoding=self.encoding)
+            examples = examples_of(tables, name, picture, records, self._random(name))
         except InputError as error:
             return [error]
         return [self._make(example) for example in examples]

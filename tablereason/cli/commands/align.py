@@ -8,7 +8,7 @@ import typer
 
 from tablereason.align.recipes import RECIPES
 from tablereason.align.settings import Settings
-from tablereason.cli.options import parse_options
+from tablereason.cli.options import Encoding, parse_options
 from tablereason.errors import MissingExtraError
 
 command = typer.Typer(no_args_is_help=True, help="Adapt a model to your tables.")
@@ -42,9 +42,9 @@ def data(
     workers: Annotated[
         int | None, typer.Option(min=1, help="By default one for each core.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Build training data from tables."""
-    _require("ijson", "joblib", "tqdm")
     from tablereason.align.data.build import build_data
     from tablereason.align.sharegpt import TRAIN, VALIDATION
 
@@ -56,6 +56,7 @@ def data(
         fonts=font or (),
         limit=limit,
         workers=workers,
+        encoding=encoding,
     )
     rows = [("", TRAIN, VALIDATION), ("tables", summary.tables[TRAIN], summary.tables[VALIDATION])]
     for kind in dict.fromkeys(kind for _, kind in summary.samples):
