@@ -34,10 +34,13 @@ from tablereason.models.local.engine import Engine, load_engine
 from tablereason.tables import Table
 
 IMAGE_SIZE, ROWS, UNSEEN_TABLES = 512, 6, 8
-MINT_STEPS, MINT_PAIRS = 15, 12
+MINT_STEPS, MINT_RATE, MINT_PAIRS = 15, 4e-4, 12
 SETTINGS = {"max_steps": 60, "batch_size": 1, "image_size": IMAGE_SIZE, "validation_samples": 8}
+SETS = {"seen": (24, 0, 0.1), "more": (56, 2, 0.3), "unseen": (UNSEEN_TABLES, 1, 0)}
+LONGER = {"max_steps": 120, "checkpoint_steps": 60, "validation_samples": 48}
 RUNS = {
     "diva": ("diva", {}, {"learning_rate": 2e-3}),
+    "diva-more": ("diva", {}, {"learning_rate": 2e-3, **LONGER}),
     "vision": ("diva", {"method": "direct", "modality": "vision"}, {}),  # the base model
     "text": ("diva", {"method": "direct", "modality": "text"}, {}),
     "both": ("diva", {"method": "direct"}, {}),
@@ -114,7 +117,7 @@ def watching_mint(model, data, work):
     def watched(trainer):
         if trainer.stage.name != "mint":
             return run(trainer)
-        trainer.args.max_steps = MINT_STEPS
+        trainer.args.max_steps, trainer.args.learning_rate = MINT_STEPS, MINT_RATE
         processor = AutoProcessor.from_pretrained(model)
         with torch.autocast(trainer.model.device.type, enabled=trainer.args.bf16):
             measure_mint(trainer.model, processor, data, work / "mint-before.json")
@@ -153,7 +156,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=list(RUNS))
     arguments = parser.parse_args()
     work = arguments.work.resolve()
-    for name, settings in {"seen": (24, 0, 0.1), "unseen": (UNSEEN_TABLES, 1, 0)}.items():
+    for name, settings in SETS.items():
         if not (work / name).exists():
             make_data(work / name, *settings)
 
@@ -163,7 +166,7 @@ def main():
         recipe, options, settings = RUNS[name]
         if not (folder / trained.RECIPE_FILE).exists():
             with watching_mint(arguments.model, unseen, work):
-                seen = work / "seen" / "data"
+                seen = work / ("more" if name == "diva-more" else "seen") / "data"
                 train(recipe, seen, arguments.model, folder, options, **SETTINGS | settings)
         if not (scores := work / f"{name}-scores.json").exists():
             tower = features if recipe == "diva" else feature_cache()  # DiVA's is the base model's
