@@ -45,7 +45,7 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
     passage = await waiting.compute(best_passage, question, material)
     if not offered or _is_weak(offered[0], question) or offered[0].coverage < passage.coverage:
         return None, []
-    reach = offered[0].score + _RATING_WEIGHT * _LEAST_RATING
+    reach = _combined(offered[0], -math.inf)  # no rating could lift a worse offer above the best
     offered = [candidate for candidate in offered if candidate.score > reach]
     scores = [candidate.score for candidate in offered]
     if len(offered) > 1:
