@@ -18,8 +18,8 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Equal seeds give 
 _TRAINING_PACKAGES = ("torch", "transformers", "llguidance", "peft", "accelerate")
 
 
-def _require(*packages: str) -> None:
-    if not all(map(find_spec, packages)):
+def _require_extra() -> None:
+    if not all(map(find_spec, _TRAINING_PACKAGES)):
         raise MissingExtraError.of("`tablereason align`", "train")
 
 
@@ -105,7 +105,7 @@ def train(
     seed: Seed = Settings.seed,
 ) -> None:
     """Train a model on that data. Repeat the command to resume it."""
-    _require(*_TRAINING_PACKAGES)
+    _require_extra()
     from tablereason.align import training
 
     training.train(
@@ -135,7 +135,7 @@ def merge(
     adapter: Annotated[Path, typer.Argument(help="A folder from `align train`.")], out: Out
 ) -> None:
     """Join an adapter and its base model into a standalone model."""
-    _require(*_TRAINING_PACKAGES)
+    _require_extra()
     from tablereason.align import merging
 
     merging.merge(adapter, out)
