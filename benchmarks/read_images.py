@@ -2,8 +2,7 @@
 
     python benchmarks/read_images.py DATA/grids/truth.jsonl SCORE_GRIDS.py --out DIR
 
-Tables alternate, by name, between the half used for tuning and the held-out half. A degraded
-picture is in the same half as its original. Of several tables found, the largest is scored.
+Of several tables found in a picture, the largest is scored. make_images.py makes more pictures.
 """
 
 import argparse
@@ -19,12 +18,6 @@ from tablereason.reading.vision import find_tables
 
 DOUBTFUL = 0.8
 METRICS = ("tables", "rows", "cols", "cell", "numeric", "merged_f1")
-
-
-def tuning_half(truths):
-    kinds = (sorted(t["id"] for t in truths if t["kind"] == kind) for kind in ("rendered", "real"))
-    names = {name for names in kinds for name in names[::2]}
-    return {t["id"] for t in truths if t["id"].removeprefix("degraded_") in names}
 
 
 def predict(truths, folder, ocr):
@@ -67,11 +60,9 @@ def main():
 
     scorer = runpy.run_path(str(args.scorer))
     expected, found = scorer["load"](args.truth), scorer["load"](saved)
-    names, tuning = {truth["id"] for truth in truths}, tuning_half(truths)
-    for half, chosen in (("all", names), ("tuning", tuning), ("held-out", names - tuning)):
-        report = scorer["score"]({name: expected[name] for name in sorted(chosen)}, found)
-        for kind, scores in report.items():
-            print(half, kind, *(f"{name} {scores[name] or 0:.3g}" for name in METRICS), sep="  ")
+    report = scorer["score"]({truth["id"]: expected[truth["id"]] for truth in truths}, found)
+    for kind, scores in report.items():
+        print(kind, *(f"{name} {scores[name] or 0:.3g}" for name in METRICS), sep="  ")
     report_confidence({truth["id"]: truth for truth in truths}, predictions, scorer["normalise"])
 
 

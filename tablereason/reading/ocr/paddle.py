@@ -56,7 +56,7 @@ def _write_model(folder: Path) -> None:
     settings = {
         "Global": {"model_name": MODEL_NAME},
         "PreProcess": {"transform_ops": [resize]},
-        "PostProcess": {"name": "CTCLabelDecode", "character_dict": characters_of(open_model(1))},
+        "PostProcess": {"name": "CTCLabelDecode", "character_dict": characters_of(open_model())},
     }
     # JSON is YAML too.
     (folder / "inference.yml").write_text(json.dumps(settings, ensure_ascii=False), "utf-8")

@@ -6,6 +6,7 @@ and reports neither the weakest character nor where the characters stand.
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 INPUT_HEIGHT = 48
 MIN_INPUT_WIDTH = 32
+MOST_THREADS = 8
 STRIDE = 8  # input pixels for each output step
 SMALLEST_CHANCE = 0.001
 EASILY_MISSED = " .,-"
@@ -32,13 +34,12 @@ def model_path() -> Path:
     )
 
 
-def open_model(threads: int | None) -> "InferenceSession":
+def open_model() -> "InferenceSession":
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or 0
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it keeps a plan for every width it has seen
     return onnxruntime.InferenceSession(model_path(), options, ["CPUExecutionProvider"])
 
@@ -49,12 +50,17 @@ def characters_of(model: "InferenceSession") -> list[str]:
 
 class Recogniser:
     def __init__(self, threads: int | None) -> None:
-        self._model = open_model(threads)
+        self._model = open_model()
+        self._threads = threads or min(os.cpu_count() or 1, MOST_THREADS)
         self._alphabet = ["", *characters_of(self._model), " "]
         self._missable = {mark: self._alphabet.index(mark) for mark in EASILY_MISSED}
 
     def recognise(self, crops: Sequence[np.ndarray]) -> list[Reading]:
-        return [self._read(crop) for crop in crops]
+        if self._threads == 1:
+            return list(map(self._read, crops))
+        # A crop is too small to share between threads, so each thread takes crops of its own.
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(self._read, crops))
 
     def _read(self, crop: np.ndarray) -> Reading:
         width = max(1, round(crop.shape[1] * INPUT_HEIGHT / crop.shape[0]))

@@ -63,10 +63,10 @@ def ruled_boundaries(phrases: list[Text], box: Box, page: Page) -> list[float]:
     crossing = coverage([(p.left - box.left, p.right - box.left) for p in phrases], len(length))
     # Shaded cells leave faint seams between them, but only in every other row.
     is_edge = (length > 0.8 * box.height) | (drawn > 2 * height * np.maximum(1, crossing))
-    contents = sorted(p.centre_x - box.left for p in phrases if max(p.width, p.height) > height / 2)
-    found = ruled_cuts(is_edge, length + 4 * drawn, contents, NARROWEST_COLUMN * height)
-    found = [box.left + x for x in found]
-    contents = [box.left + x for x in contents]
+    contents = sorted(p.centre_x for p in phrases if max(p.width, p.height) > height / 2)
+    inside = [x - box.left for x in contents]
+    cuts = ruled_cuts(is_edge, length + 4 * drawn, inside, NARROWEST_COLUMN * height)
+    found = [box.left + x for x in cuts]
     long = [x for x in found if _ruled_share(x, box, page) > 0.7]
     inner = without_false_blanks(found, contents, long.__contains__)
     before = [x for x in long if inner and x < contents[0]]

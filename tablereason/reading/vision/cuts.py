@@ -60,7 +60,9 @@ def ruled_cuts(
     for start, end in runs(is_edge):
         gap = start - groups[-1][1] if groups else np.inf
         # A merged cell's text may be centred on a double line.
-        if gap < 0.6 * narrowest or (gap < narrowest and not _holds(contents, start - gap, start)):
+        if gap < 0.6 * narrowest or (
+            gap < narrowest and not any_between(contents, start - gap, start)
+        ):
             groups[-1][1] = end
         else:
             groups.append([start, end])
@@ -76,16 +78,16 @@ def without_false_blanks(
     """The inner cuts. Only two full-length lines make an empty row or column."""
     kept: list[float] = []
     for cut in cuts:
-        if not kept or _holds(contents, kept[-1], cut) or (is_long(cut) and is_long(kept[-1])):
+        if not kept or any_between(contents, kept[-1], cut) or (is_long(cut) and is_long(kept[-1])):
             kept.append(cut)
         elif is_long(cut):
             kept[-1] = cut
-    while kept and not _holds(contents, -np.inf, kept[0]):
+    while kept and not any_between(contents, -np.inf, kept[0]):
         kept.pop(0)
-    while kept and not _holds(contents, kept[-1], np.inf):
+    while kept and not any_between(contents, kept[-1], np.inf):
         kept.pop()
     return kept
 
 
-def _holds(contents: Sequence[float], start: float, end: float) -> bool:
-    return bisect(contents, start) < bisect(contents, end)
+def any_between(ordered: Sequence[float], start: float, end: float) -> bool:
+    return bisect(ordered, start) < bisect(ordered, end)

@@ -10,6 +10,7 @@ import numpy as np
 from tablereason.reading.vision.borders import find_borders
 from tablereason.reading.vision.boxes import Box, Text, around
 from tablereason.reading.vision.columns import columns_of
+from tablereason.reading.vision.cuts import any_between
 from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.wrapping import NUMBER, is_figure
 
@@ -73,22 +74,21 @@ def _hull(ranges: list[range]) -> range:
 def build_grid(texts: list[Text], rows: list[float], columns: list[float], page: Page) -> Grid:
     height = page.text_height
     grid = Grid(rows, columns)
-    inner = rows[1:-1]
+    inner, reach = rows[1:-1], ON_BORDER * height
     for text in texts:
-        if text.is_mark(height) and _is_near(inner, text.centre_y, ON_BORDER * height):
-            near = text.grown(2 * height, ON_BORDER * height)
-            if page.is_blurred or page.edges.across(near.top, near.bottom, near.left, near.right):
-                continue  # what is left of a line
+        near = text.grown(2 * height, reach)
+        if (
+            text.is_mark(height)
+            and any_between(inner, text.centre_y - reach, text.centre_y + reach)
+            and (page.is_blurred or page.edges.across(near.top, near.bottom, near.left, near.right))
+        ):
+            continue  # what is left of a line
         first, last = (bisect(inner, text.baseline - share * height) for share in (0.75, 0.25))
         grid.merge(range(first, last + 1), columns_of(text, columns, height)).texts.append(text)
     beside, below = find_borders(rows, columns, page)
     _merge_where_lines_are_missing(grid, beside, below, height)
     _merge_running_text(grid, below)
     return grid
-
-
-def _is_near(positions: list[float], position: float, reach: float) -> bool:
-    return bisect(positions, position - reach) < bisect(positions, position + reach)
 
 
 def _merge_where_lines_are_missing(

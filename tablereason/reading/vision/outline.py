@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from tablereason.reading.ocr.engines import Engine
-from tablereason.reading.vision.boxes import Box, Text, around, into_bands
+from tablereason.reading.vision.boxes import Box, Text, around, into_bands, joined
 from tablereason.reading.vision.page import Page
 from tablereason.reading.vision.recognition import read, wording
 from tablereason.reading.vision.regions import is_tabular
@@ -18,6 +18,7 @@ WRAP_GAP = 1.0
 ALIGNED = 0.3
 CENTRED = 1.0
 SENTENCE = 35
+CAPTION_START = 12
 
 CAPTION = re.compile(
     r"(table|tab\.|tabelle|tableau|tabla|exhibit|schedule)\s*[A-Z]?[-.]?[\dIVX]+\b", re.I
@@ -57,8 +58,12 @@ def _is_numbered_caption(band: list[Text], page: Page, engine: Engine) -> bool:
     if len(band) > 2:
         return False
     leftmost = min(band, key=lambda text: text.left)
-    read([leftmost], page, engine)
-    return bool(CAPTION.match(leftmost.text))
+    reach = leftmost.left + CAPTION_START * page.text_height
+    start = leftmost
+    if leftmost.words[-1].left > reach:  # reading a whole sentence takes as long as ten cells
+        start = joined(word for word in leftmost.words if word.left <= reach)
+    read([start], page, engine)
+    return bool(CAPTION.match(start.text))
 
 
 class _Body:

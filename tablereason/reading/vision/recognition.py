@@ -77,12 +77,10 @@ def _crop(text: Text, page: Page) -> np.ndarray:
     others = morph(others, cv2.MORPH_DILATE, 5, 5)
     others[own] = 0
     ink = page.ink[reach.area] * (1 - others)
-    trim = 0 if page.is_blurred else HALO - 1  # keeps the letters as large as they were
-    above = max(0, text.top - (text.baseline - height)) + MARGIN_Y * height
-    below = max(0, text.baseline + DESCENT * height - text.bottom) + MARGIN_Y * height
-    margins = [
-        round(margin)
-        for margin in (above - trim, below - trim, MARGIN_X * height, MARGIN_X * height)
-    ]
+    spare = 0 if page.is_blurred else HALO - 1  # keeps sharp letters large in the crop
+    margin_x, margin_y = MARGIN_X * height, max(0, MARGIN_Y * height - spare)
+    above = max(0, text.top - (text.baseline - height)) + margin_y
+    below = max(0, text.baseline + DESCENT * height - text.bottom) + margin_y
+    margins = [round(margin) for margin in (above, below, margin_x, margin_x)]
     ink = cv2.convertScaleAbs(ink, alpha=255 / max(1, int(ink.max())))
     return 255 - cv2.copyMakeBorder(ink, *margins, cv2.BORDER_CONSTANT, value=0)
