@@ -89,12 +89,14 @@ def _read_numbers(column: Column, texts: list[str], table_mark: str | None) -> N
         return
     if converted := to_one_unit(numbers):
         numbers, column.unit = converted, next(iter(converted.values())).unit
-    elif sum(map(str.isalpha, units)) > _MAX_UNITS:
-        return
     elif len(units) > 1:
-        column.doubts.append(f"{column.name} mixes {', '.join(units)}; no unit was converted.")
+        column.doubts.append(f"{column.name} mixes {', '.join(units[:5])}; no unit was converted.")
+        if sum(map(str.isalpha, units)) > _MAX_UNITS:
+            return
     if "seconds" in units:
         column.clock_parts = max(text.count(":") for text in texts) + 1
+        if converted and column.clock_parts == 2:
+            column.doubts.append(f"Times like 1:30 in {column.name} count as minutes and seconds.")
         column.unit = "seconds" if column.clock_parts == 1 else ""
     if column.unit:
         column.doubts.append(f"The amounts in {column.name} are counted in {column.unit}.")

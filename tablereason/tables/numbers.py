@@ -26,7 +26,11 @@ _COMMON = {
 _PLAIN_SIGNS = str.maketrans("−–‒—－０１２３４５６７８９．，％", "-----0123456789.,%")
 _SHAPE = str.maketrans("23456789", "11111111")
 _FOOTNOTE = re.compile(r"(?<=.)(\s*([*†‡§↑↓▲▼¹²³⁰⁴-⁹ᵃ-ᵟ]+|\[\w{1,6}\]|\([^()]*\)|±\s*[\d.,]+%?))$")
-_CONVERSION = re.compile(r"(?<=\d )([a-z]{1,3}) [\d.,]+ (?:k?m|cm|kg|ft|mi|lb)$")  # 590 ft 180 m
+# "590 ft 180 m" says one length twice; "2 km 500 m" does not.
+_METRIC, _IMPERIAL = "(?:k?m|cm|kg)", "(?:ft|mi|in|lb)"
+_CONVERSION = re.compile(
+    rf"(?:(?<=\d )({_IMPERIAL}) [\d.,]+ {_METRIC}|(?<=\d )({_METRIC}) [\d.,]+ {_IMPERIAL})$"
+)
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|RMB|INR|SEK|NOK|DKK|Rs\.?)"
 _NUMBER = re.compile(
     rf"""[~≈#]?\s*(?P<before>[(+\-\s]*)(?P<currency>{_CURRENCY})?(?P<between>[(+\-\s]*)
@@ -76,7 +80,7 @@ def parse_number(text: str, decimal_mark: str = ".") -> Number | None:
         sign, currency, whole, fraction, unit = found.groups("")
         whole = whole.replace(",", "").replace(".", "")
         return Number(float(f"{sign}{whole}.{fraction}"), currency or unit)
-    text = _CONVERSION.sub(r"\1", " ".join(text.translate(_PLAIN_SIGNS).split()))
+    text = _CONVERSION.sub(r"\1\2", " ".join(text.translate(_PLAIN_SIGNS).split()))
     return _read(text, decimal_mark) or _read(_without_footnotes(text), decimal_mark)
 
 

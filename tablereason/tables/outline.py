@@ -171,8 +171,11 @@ class Outline:
         grid, width = self.table.grid, self.table.n_cols
         header = [[cell.text for cell in row] for row in grid[: self.header_rows]]
         # In a printed table of figures a lone label is a heading; in a data file it is a record.
-        is_statement = not self.holds_records and _holds_figures(grid[self.header_rows :])
-        for number, row in enumerate(grid[self.header_rows :], self.header_rows + 1):
+        body = grid[self.header_rows :]
+        is_for_print = self.table.bbox is not None or self.header_rows > 1
+        opens_with_one = self.is_cross_table and body and _lone_cell(body[0])
+        is_statement = (is_for_print or opens_with_one) and _holds_figures(body)
+        for number, row in enumerate(body, self.header_rows + 1):
             texts = [cell.text for cell in row]
             if not any(texts) or (width > 1 and texts in header):
                 continue

@@ -48,6 +48,7 @@ Gutter,Raj,2024-02-05,2024-02-07,5,30,100,150,No
 Porch,Ana,2024-03-01,2024-03-31,20,35,900,700,Yes
 Sink,Mel,2024-03-10,2024-03-11,2,60,100,120,Yes
 """
+PARCELS = "Parcel,Weight\nRed,1 kg\nBlue,2 kg\nGrey,500 g\nPink,600 g\nTeal,100 g\n"
 STATEMENT = """<table><thead><tr><th></th><th></th><th>Year ended May 31</th><th></th></tr>
 <tr><th>($ millions)</th><th>2023</th><th>2022</th><th>2021</th></tr></thead>
 <tr><td>Current assets</td></tr>
@@ -162,6 +163,8 @@ def test_questions_about_records_that_repeat_their_labels(served, question, expe
     [
         "What is the standard deviation of the units?",
         "What is the total revenue by region?",
+        "Is Zoe in the North?",
+        "Which has more units between North and South? " * 400,
     ],
 )
 def test_what_code_cannot_work_out_claims_no_support(served, question):
@@ -180,6 +183,13 @@ def test_what_code_cannot_work_out_claims_no_support(served, question):
         (JOBS, "Which job isn't insured?", "Gutter"),
         (JOBS, "Who has the most jobs?", "Ana"),
         (JOBS, "Did Raj do the sink?", "no"),
+        (JOBS, "How many jobs do not have a budget over 400?", "2"),
+        (JOBS, "How many jobs have a rate under 35 or over 50?", "2"),
+        (JOBS, "What is the total budget from February to March?", "1600"),
+        (PARCELS, "How many parcels weigh over 1.5 kg?", "1"),
+        (PARCELS, "How many parcels weigh over 550 g?", "3"),
+        ("Name,2023,2024\nAnn,1,2\nBob,,\nCy,3,4\nDi,5,6\n", "How many names are there?", "4"),
+        ("Name,Age,Town\nAnn Lee,3,Ely\nBo Ek,4,Rye\nJan van der Berg,,\n", "How many names?", "3"),
         (STATEMENT, "What was R&D in 2022?", "(9)"),
         (STATEMENT, "In which year was research and development highest?", "2022"),
         (STATEMENT, "In which year was the net result negative?", "2022"),
@@ -204,6 +214,22 @@ def test_figures_that_no_cell_holds(sheet, question, expected):
         (SHIPS, "All ships from Bergen are active.", "All ships have a crew over 20."),
         (SHIPS, "Bluefin is the only ship that was sold.", "Egret is the only ship from Bergen."),
         (SHIPS, "No ship has a crew below 10.", "No ship has a crew above 40."),
+        (SHIPS, "Bluefin is not from Bergen.", "Egret is not from Bergen."),
+        (SHIPS, "Egret and Corsair are from Bergen.", "Egret and Bluefin are from Bergen."),
+        (SHIPS, "Egret and Corsair have the same port.", "Egret and Bluefin have the same port."),
+        (SHIPS, "Corsair was launched before Bluefin.", "Albatross was launched before Corsair."),
+        (SHIPS, "The total crew is over 100.", "The average crew is less than 20."),
+        (SHIPS, "At least 3 ships are from Bergen.", "At least 4 ships are from Bergen."),
+        (
+            SHIPS,
+            "Corsair's crew is 10 larger than Egret's.",
+            "Egret's crew is 10 larger than Corsair's.",
+        ),
+        (
+            "Shop,Profit\nEly,-200\nRye,50\n",
+            "Ely has a profit of -200.",
+            "Ely has a profit of 200.",
+        ),
         (STATEMENT, "Cash rose every year.", "Stock rose every year."),
         (STATEMENT, "Cash was $25 million in 2022.", "Cash was $25 million in 2023."),
         (STATEMENT, "Stock was highest in 2022.", "Stock was highest in 2023."),

@@ -48,7 +48,20 @@ def test_numbers_as_tables_write_them(text, value):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "-", "n/a", "3-1", "1.2.3", "2020-01-05", "A4", "12 Elm Street", "1" * 18, "(5"]
+    "text",
+    [
+        "",
+        "-",
+        "n/a",
+        "3-1",
+        "1.2.3",
+        "2020-01-05",
+        "A4",
+        "12 Elm Street",
+        "2 km 500 m",
+        "1" * 18,
+        "(5",
+    ],
 )
 def test_what_is_no_number(text):
     assert parse_number(text) is None
@@ -110,6 +123,9 @@ def test_a_column_settles_what_one_cell_leaves_open():
         (["800 m", "1.2 km", "100 m"], [800, 1200, 100], "m"),
         (["90 min", "2 hours", "15 min"], [90, 120, 15], "min"),
         (["40.00 DR", "100.00 CR", "5.50 DR"], [-40, 100, -5.5], "CR"),
+        (["500 mW", "2 W", "3 W"], [0.5, 2, 3], "W"),
+        (["1h 30m", "45m", "2h"], [5400, 2700, 7200], "seconds"),
+        (["8 Mb", "2 GB"], [8, 2], ""),
         (["$5", "€7", "$1"], [5, 7, 1], ""),
     ],
 )

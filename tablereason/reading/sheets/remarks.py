@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tablereason.reading.header_rows import is_figure
 
 _MARKED = re.compile(r"(?i)(?:notes?|sources?)\s*:|[*†‡#]+\s*[^\W\d]|©|\(\d+ rows?\b")
+_NAME_PARTICLES = {"van", "von", "de", "der", "den", "la", "le", "du", "da", "di", "del", "dos"}
 
 
 def is_note(text: str, labels: list[str]) -> bool:
@@ -22,4 +23,4 @@ def is_value(text: str) -> bool:
 
 
 def _count_small(words: Iterable[str]) -> int:
-    return sum(map(str.islower, words))
+    return sum(word.islower() and word not in _NAME_PARTICLES for word in words)

@@ -59,9 +59,9 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
     is_twinned = any(c.table != chosen.table and c.score == chosen.score for c in offered)
     if is_twinned and not stage.document.has_picture:
         raise InputError("The question fits several tables alike. Name the sheet, or use --pages.")
-    # A sum over the wrong rows would look exact. Where there is only a picture to fall back on,
-    # the offer is still the better guess.
-    if chosen.ignored and (material.prose or not stage.document.has_picture):
+    # A sum over the wrong records would look exact, and prose may have the answer. Of a printed
+    # table, whose subject a question often repeats, the offer is still the better guess.
+    if chosen.ignored and (material.prose or material.outlines[chosen.table - 1].holds_records):
         return None, shown
     if chosen.ignored:
         stage.notes.append(f"The answer takes no account of: {', '.join(chosen.ignored)}.")

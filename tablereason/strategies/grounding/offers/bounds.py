@@ -11,6 +11,7 @@ from tablereason.strategies.grounding.offers.measuring import wants_highest
 from tablereason.strategies.grounding.offers.series import Member, in_time_order
 from tablereason.strategies.grounding.offers.wording import Wording
 from tablereason.tables.numbers import parse_number
+from tablereason.tables.units import factors_to
 
 _AMOUNT = rf"(?:negative )?\d+(?:\.\d+)?(?: (?:thousand|million|billion))?|{'|'.join(NUMBER_OF)}"
 ABOVE = rf"{MORE}(?: \w+){{0,2}} than|over|above|after|exceed\w*"
@@ -22,8 +23,8 @@ _SIGNS = {r"positive|profitable": "> 0", r"negative|an?( \w+)? loss": "< 0"}
 _BOUNDS = {
     rf"(?:at least|no (?:less|fewer) than|minimum of|since) (?:the year )?(?P<low>{_AMOUNT})": ">=",
     rf"(?:at most|no more than|up to|until|top) (?:the year )?(?P<low>{_AMOUNT})": "<=",
-    rf"(?P<low>{_AMOUNT})(?: \w+)? (?:or|and) (?:{MORE}|above|over|after|up)": ">=",
-    rf"(?P<low>{_AMOUNT})(?: \w+)? (?:or|and) (?:{LESS}|below|under|before)": "<=",
+    rf"(?P<low>{_AMOUNT})(?: \w+)? (?:or|and) (?:{MORE}|above|over|after|up)(?! \d)": ">=",
+    rf"(?P<low>{_AMOUNT})(?: \w+)? (?:or|and) (?:{LESS}|below|under|before)(?! \d)": "<=",
     rf"(?:{ABOVE}) (?:the year |an? )?(?P<low>{_AMOUNT})": ">",
     rf"(?:{BELOW}) (?:the year |an? )?(?P<low>{_AMOUNT})": "<",
     rf"(?:between|from) (?P<low>{_AMOUNT})(?: and| to| through)? (?P<high>{_AMOUNT})": "BETWEEN",
@@ -37,8 +38,8 @@ class Bound(NamedTuple):
     value: float
 
 
-def bounds(wording: Wording, values: Collection[float] = ()) -> Iterator[Bound]:
-    """`values` tell whether the table counts in millions where the question says "7 million"."""
+def bounds(wording: Wording, values: Collection[float] = (), unit: str = "") -> Iterator[Bound]:
+    """In the scale and the unit of `values`, which may count in millions, or in grams."""
     taken: set[int] = set()
     for pattern, operator in _BOUNDS.items():
         for match in wording.find(pattern):
@@ -47,9 +48,12 @@ def bounds(wording: Wording, values: Collection[float] = ()) -> Iterator[Bound]:
                 ends = [_amount(text) for text in match.groupdict().values()]
                 if values and re.search(r"thousand|illion", match[0]):
                     ends = _in_scale(ends, max(map(abs, values)))
+                said = re.sub(r"(?<= )(\w+ ){1,2}(?=than)|(?<=\d )\w+ (?=or|and)", "", match[0])
+                after = wording.as_written("".join(wording.text[match.end() :].split()[:1]))
+                for factor in factors_to(unit, [after]).values():
+                    ends, said = [end * float(factor) for end in ends], f"{said} {after}"
                 ends += [ends[0] + 9] * ("decade" in match.groupdict())
                 test = f"{operator} {' AND '.join(f'{end:.15g}' for end in ends)}"
-                said = re.sub(r"(?<= )(\w+ ){1,2}(?=than)|(?<=\d )\w+ (?=or|and)", "", match[0])
                 yield Bound(wording.explaining(said), test, ends[0])
 
 

@@ -6,7 +6,7 @@ A claim is mostly checked by taking a part out of it, and asking for that part.
 import heapq
 import re
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, product
 
 from tablereason.strategies.grounding.offers import over_cells, over_groups, over_rows
 from tablereason.strategies.grounding.offers.bounds import bounds, comparisons
@@ -15,12 +15,13 @@ from tablereason.strategies.grounding.offers.cues import COUNT_OF
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
 from tablereason.strategies.grounding.offers.series import Member, all_series, named_members
-from tablereason.strategies.grounding.offers.sql import count, literal
+from tablereason.strategies.grounding.offers.sql import count, literal, select
 from tablereason.strategies.grounding.offers.wording import Wording
 from tablereason.tables.numbers import YEAR, parse_number
 from tablereason.tables.words import stem
 
 _FIGURE = rf"(\d+(?:\.\d+)?|{'|'.join(COUNT_OF)})( (?:thousand|million|billion))?"
+_COUNTED = r" (\w+s|people|men|women|children)\b"
 _EVERY = r"all|every\w*|each|both|always"
 _EVERY_ROW = rf"(all|every\w*|each)(?! (of|years?|quarters?|{'|'.join(COUNT_OF)})\b)"
 _NONE = r"no|not|never|none|nobody"
@@ -28,7 +29,7 @@ _MOST_TAKEN_OUT = 3
 
 
 def offers(links: Links) -> Iterator[Offer]:
-    for make in (_figures, _names, _compared, _rows, over_groups.claims):
+    for make in (_figures, _names, _compared, _some_row, _every_row, over_groups.claims):
         yield from make(links)
 
 
@@ -37,26 +38,50 @@ def _figures(links: Links) -> Iterator[Offer]:
     wording = links.wording
     for found in wording.find(_FIGURE)[-_MOST_TAKEN_OUT:]:
         before, after = wording.text[: found.start()], wording.text[found.end() :]
-        said, is_year = wording.explaining(found[0]), YEAR.match(found[0])
-        if _picks_cells(links, found[1]) or re.search(r"\b(all|the|both) $", before):
+        if _picks_cells(links, found[1]) or re.search(r"\b(all|the|both|top) $", before):
             continue
-        is_count = found[1] in COUNT_OF or (found[1].isdigit() and re.match(r" \w+s\b", after))
-        asking = "which year" if is_year else "how many" if is_count else "how much"
-        numbers = {str(COUNT_OF.get(found[1], found[1]))}
-        numbers |= {f"{number.value:.15g}" for number in [parse_number(found[0])] if number}
+        said, test = _test_of(wording, found)
+        before = " ".join(word for word in before.split() if stem(word) not in said.explained)
+        is_count = found[1] in COUNT_OF or (found[1].isdigit() and re.match(_COUNTED, after))
+        asking = "which year" if YEAR.match(found[0]) else "how many" if is_count else "how much"
         for offer in _best(links, f"{asking}{after} , {before}"):
-            value = f"round(abs(number({_as_value(offer)})), {len(found[1].partition('.')[2])})"
-            is_unnamed = offer.cells and not links.headers[offer.cells[0][1]].explained
-            cost = 0.9 if is_unnamed else 0.0 if offer.cells else 0.2
-            yield Offer(offer.fit + said + -cost, f"{value} IN ({', '.join(sorted(numbers))})")
+            # Other bounds than those on a count or a sum are conditions on rows.
+            if test.startswith("IN") or re.match(r"SELECT (count|sum|avg|median)\(", offer.query):
+                value = _figure(links, offer, places=len(found[1].partition(".")[2]))
+                is_unnamed = offer.cells and not links.headers[offer.cells[0][1]].explained
+                cost = 0.9 if is_unnamed else 0.0 if offer.cells else 0.2
+                yield Offer(offer.fit + said + -cost, f"{value} {test}{_direction(links, offer)}")
+
+
+def _test_of(wording: Wording, figure: re.Match[str]) -> tuple[Fit, str]:
+    for bound in bounds(wording):
+        if stem(figure[1]) in bound.fit.explained:
+            return bound.fit, bound.test
+    numbers = {str(COUNT_OF.get(figure[1], figure[1]))}
+    numbers |= {f"{number.value:.15g}" for number in [parse_number(figure[0])] if number}
+    return wording.explaining(figure[0]), f"IN ({', '.join(sorted(numbers))})"
+
+
+def _figure(links: Links, offer: Offer, places: int) -> str:
+    """Unsigned where the claim gives the sign in words, or the cell is an outlay in brackets."""
+    value = f"round(number({_as_value(offer)}), {places})"
+    in_brackets = offer.cells and "(" in links.outline.text(*offer.cells[0])
+    is_unsigned = in_brackets and not links.wording.has("profit|gain")
+    return f"abs({value})" if is_unsigned or links.wording.has("negative|loss|lost") else value
+
+
+def _direction(links: Links, offer: Offer) -> str:
+    """In "5 more than Leeds", a gap of 5 is only half the claim."""
+    compared = _compared(links) if offer.query.startswith("abs(") else []
+    best = max(compared, key=lambda other: other.fit.score, default=None)
+    return f" AND {best.query}" if best else ""
 
 
 def _picks_cells(links: Links, number: str) -> bool:
     """Whether the number says which cells are meant, and not what they hold."""
-    naming = [bound.fit for bound in bounds(links.wording)] + [*links.headers.values()]
-    naming += [
-        m.fit for m in links.mentions if not links.columns[m.col - 1].is_amount and number.isdigit()
-    ]
+    names = [m.fit for m in links.mentions if not links.columns[m.col - 1].is_amount]
+    names += [bound.fit for bound in bounds(links.wording) if YEAR.match(number)]
+    naming = [*links.headers.values(), *(names if number.isdigit() else [])]
     return any(number in fit.explained for fit in naming)
 
 
@@ -65,10 +90,9 @@ def _names(links: Links) -> Iterator[Offer]:
     wording, columns = links.wording, links.columns
     if not (cue := wording.cue("most", "least", "first", "last")):
         return
-    named = [
-        (m.fit, f"which {columns[m.col - 1].header}") for m in links.mentions[:_MOST_TAKEN_OUT]
-    ]
-    named += [(wording.explaining(year), "which year") for year in YEAR.findall(wording.text)]
+    mentions, years = links.mentions[:_MOST_TAKEN_OUT], YEAR.findall(wording.text)
+    named = [(m.fit, f"which {columns[m.col - 1].header}") for m in mentions]
+    named += [(wording.explaining(year), "which year") for year in years[:_MOST_TAKEN_OUT]]
     for fit, asking in named:
         name = " ".join(word for word in wording.words if stem(word) in fit.explained)
         rest = " ".join(word for word in wording.words if stem(word) not in fit.explained)
@@ -91,11 +115,8 @@ def _compared(links: Links) -> Iterator[Offer]:
             steps = _years_before(links, series.members)
             tests = [f"{new} {'<' if wording.cue('fall') else '>'} {old}" for old, new in steps]
             if tests:
-                fit = sum(
-                    (new.fit for _, new in steps),
-                    series.fit + cue + wording.saying(rf"{_EVERY}|years?"),
-                )
-                yield Offer(fit, " AND ".join(tests))
+                said = series.fit + cue + wording.saying(rf"{_EVERY}|years?")
+                yield Offer(sum((new.fit for _, new in steps), said), " AND ".join(tests))
 
 
 def _years_before(links: Links, members: list[Member]) -> list[tuple[Member, Member]]:
@@ -108,34 +129,48 @@ def _years_before(links: Links, members: list[Member]) -> list[tuple[Member, Mem
     return [(old, new) for old, new in steps if not named or any(y in new.name for y in named)]
 
 
-def _rows(links: Links) -> Iterator[Offer]:
-    """Some row, no row, or every row of a kind meets the conditions."""
-    wording, possible = links.wording, conditions(links, picks_rows=True)
-    for condition in possible:
+def _some_row(links: Links) -> Iterator[Offer]:
+    """Some row meets the conditions, or none does."""
+    wording = links.wording
+    denial = wording.saying(_NONE).explained
+    for condition in conditions(links, picks_rows=True):
+        if not condition.sql or (condition.is_list and not wording.has("or")):
+            continue
         # That a name is in the table says nothing of what is claimed about it.
-        if len(condition.sql) > 1 or (
-            condition.sql and (condition.rows is None or wording.is_yes_or_no)
-        ):
+        if len(condition.sql) > 1 or condition.rows is None or wording.is_yes_or_no:
             yield Offer(condition.fit, f"({count(condition)}) > 0")
-        if condition.sql and (denial := wording.saying(_NONE).explained):
+        if denial.keys() - condition.fit.earnings.keys():
             yield Offer(condition.fit + Fit(denial, 0.3), f"({count(condition)}) = 0")
-    for quantifier in wording.find(rf"{_EVERY}|only")[:1]:
-        for kind, rule in permutations(possible, 2):
-            if _follows(wording, quantifier.start(), kind.fit, rule.fit):
-                both = kind._replace(sql=kind.sql + rule.sql)
-                bonus = 0.5 if kind.sql else 0.1 * wording.has(_EVERY_ROW)
-                fit = kind.fit + rule.fit + wording.explaining(quantifier[0]) + bonus
-                yield Offer(fit, f"({count(both)}) = ({count(kind)}) AND ({count(kind)}) > 0")
+
+
+def _every_row(links: Links) -> Iterator[Offer]:
+    """All rows of a kind meet a rule. A kind follows a word such as "every", or is "A and B"."""
+    wording, possible = links.wording, conditions(links, picks_rows=True)
+    quantifier = next(iter(wording.find(rf"{_EVERY}|only")), None)
+    for kind, rule in permutations(possible, 2):
+        if quantifier and _follows(wording, quantifier.start(), kind.fit, rule.fit):
+            said = wording.explaining(quantifier[0])
+        elif kind.is_list and len(kind.sql) == 1 and _follows(wording, 0, kind.fit, rule.fit):
+            said = Fit(bonus=-1.0 * wording.has("or"))
+        else:
+            continue
+        both = kind._replace(sql=kind.sql + rule.sql)
+        bonus = 0.5 if kind.sql else 0.1 * wording.has(_EVERY_ROW)
+        test = f"({count(both)}) = ({count(kind)}) AND ({count(kind)}) > 0"
+        yield Offer(kind.fit + rule.fit + said + bonus, test)
+    for kind, column in product(possible, links.columns) if wording.has("same") else []:
+        if kind.is_list and column.col not in kind.fixed:
+            fit = kind.fit + links.headers[column.col] + wording.explaining("same") + 0.6
+            yield Offer(fit, f"({select(f'count(DISTINCT {column.text_key})', kind)}) = 1")
 
 
 def _follows(wording: Wording, start: int, kind: Fit, rule: Fit) -> bool:
-    """Whether `kind` is what a word such as "every" at `start` speaks of, and `rule` is not."""
+    """Whether `kind` is the first of the two to be named from `start` on."""
     of_kind, of_rule = kind.beyond(rule), rule.beyond(kind)
     if not of_kind or not of_rule:
         return bool(of_rule) and not kind.explained
-    return start <= wording.place(of_kind) and not start <= wording.place(of_rule) < wording.place(
-        of_kind
-    )
+    place = wording.place(of_kind)
+    return start <= place and not start <= wording.place(of_rule) < place
 
 
 def _best(links: Links, question: str) -> list[Offer]:

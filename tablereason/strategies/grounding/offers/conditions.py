@@ -8,6 +8,7 @@ from typing import cast
 from tablereason.strategies.grounding.offers.bounds import ABOVE, BELOW, bounds, comparisons, signs
 from tablereason.strategies.grounding.offers.cues import CUES
 from tablereason.strategies.grounding.offers.dates import dated
+from tablereason.strategies.grounding.offers.fields import Field
 from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.strategies.grounding.offers.likeness import RELATED
 from tablereason.strategies.grounding.offers.linking import Links, Mention
@@ -58,7 +59,7 @@ def _either(links: Links) -> Iterator[Condition]:
         if len(listed) > 1:
             either = f"({' OR '.join(map(naming, listed))})"
             rows = frozenset(row for mention in listed for row in mention.rows)
-            yield Condition(fit + -0.2, (either,), frozenset([col]), rows)
+            yield Condition(fit + -0.2, (either,), frozenset([col]), rows, is_list=True)
 
 
 def _likely(links: Links) -> list[Mention]:
@@ -84,22 +85,29 @@ def _empty(links: Links) -> Iterator[Condition]:
 
 
 def _bounded(links: Links) -> Iterator[Condition]:
+    wording = links.wording
     for column in links.columns:
-        key, is_time = column.key, column.is_time
-        values = cast(Collection[float], column.values.values() if column.kind == "number" else ())
-        for bound in bounds(links.wording, values):
-            fit = bound.fit + links.headers[column.col]
-            if is_time and 1700 < bound.value < 2100:
-                year = key if values else f"year_in({column.text_key})"
-                yield Condition(fit + 0.6, (f"{year} {bound.test}",))
-            elif values and not is_time:
-                is_near = min(values) <= bound.value <= max(values)
-                is_rank = column.is_rank and links.wording.has("top")
-                is_label = links.is_in_a_label(bound.fit)  # as in "65 and over"
-                fit += 0.4 * is_near + 0.6 * is_rank - 2 * is_label - 0.2
-                yield Condition(fit, (f"{key} {bound.test}",))
-        for bound in signs(links.wording) if values and not is_time else []:
-            yield Condition(bound.fit + links.headers[column.col], (f"{key} {bound.test}",))
+        header, tests = links.headers[column.col], list(_bounds_on(links, column))
+        for fit, test in tests:
+            yield Condition(header + fit, (test,))
+            if _words(fit) and (denial := _denial(wording, fit + header)):
+                yield Condition(header + fit + denial, (f"NOT {test}",))
+        for (a, test_a), (b, test_b) in combinations(tests, 2) if wording.has("or") else []:
+            yield Condition(header + a + Fit(b.explained, 0.5), (f"({test_a} OR {test_b})",))
+
+
+def _bounds_on(links: Links, column: Field) -> Iterator[tuple[Fit, str]]:
+    values = cast(Collection[float], column.values.values() if column.kind == "number" else ())
+    for fit, test, value in bounds(links.wording, values, column.written_unit):
+        is_top = "top" in fit.explained
+        if column.is_time and 1700 < value < 2100:
+            yield fit + 0.6, f"{column.key if values else f'year_in({column.text_key})'} {test}"
+        elif values and not column.is_time and (column.is_rank or not is_top):
+            is_near = min(values) <= value <= max(values)
+            is_label = links.is_in_a_label(fit)  # as in "65 and over"
+            yield fit + (0.4 * is_near + 0.6 * is_top - 2 * is_label - 0.2), f"{column.key} {test}"
+    for fit, test, _ in signs(links.wording) if values and not column.is_time else []:
+        yield fit, f"{column.key} {test}"
 
 
 def _relative(links: Links) -> Iterator[Condition]:
@@ -114,6 +122,11 @@ def _relative(links: Links) -> Iterator[Condition]:
                 yield Condition(anchor.fit + fit + -0.1, (f"row {test}",))
         for column in links.columns if len(anchor.rows) == 1 else []:
             col, fit = column.col, anchor.fit + links.headers[column.col]
+            for cue, operator in (("after", ">"), ("before", "<")):
+                is_named = column.is_time and links.headers[col].explained and col != anchor.col
+                if is_named and re.search(rf"(?<!right )(?<!just )(?<!ly )\b{cue}\b", before):
+                    test = f"{column.key} {operator} @r{row}c{col}"
+                    yield Condition(fit + wording.explaining(cue) + 0.5, (test,))
             if same := wording.cue("same"):
                 tests = (f"text{col} = {literal(links.outline.text(row, col))}", f"row <> {row}")
                 yield Condition(fit + same + 0.5, tests, frozenset([col]))
@@ -164,7 +177,7 @@ def _both(a: Condition | None, b: Condition) -> Condition | None:
         return None
     # That no row meets both is possible, but more often one of them is a false match.
     fit = a.fit + b.fit + (-0.7 if rows is not None and not rows else 0.0)
-    return Condition(fit, a.sql + b.sql, a.fixed | b.fixed, rows)
+    return Condition(fit, a.sql + b.sql, a.fixed | b.fixed, rows, a.is_list or b.is_list)
 
 
 def _words(fit: Fit) -> list[str]:

@@ -13,7 +13,8 @@ _TESTS = {"after": ">", "since": ">=", "before": "<", "until": "<="}
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _DAY = rf"\d\d? {_MONTH}|{_MONTH} \d\d?"
 _DATE = rf"\d{{4}} \d\d \d\d|(?:{_DAY}|{_MONTH}) \d{{4}}|{_MONTH}"
-_PERIOD = rf"(?:from|between) ({_DAY})(?: \d{{4}})? (?:to|and) ({_DAY})( \d{{4}})?"
+_END = rf"({_DAY}|{_MONTH})( \d{{4}})?"
+_PERIOD = rf"(?:from|between) {_END} (?:to|and|through) {_END}"
 
 
 def dated(links: Links) -> Iterator[Condition]:
@@ -32,8 +33,9 @@ def _tests(wording: Wording, column: Field) -> Iterator[tuple[str, str]]:
         elif said in MONTHS:
             yield found[0], f"{month} {test} '{MONTHS[said]:02}'"
     for found in wording.find(_PERIOD):
-        year = found[3] or f" {min(map(str, column.values.values()))[:4]}"
-        if all(days := [parse_date(day + year) for day in found.groups()[:2]]):
-            yield found[0], f"{key} BETWEEN '{days[0]}' AND '{days[1]}'"
+        year = found[4] or found[2] or f" {min(map(str, column.values.values()))[:4]}"
+        start, end = parse_date(found[1] + (found[2] or year)), parse_date(found[3] + year)
+        if start and end:
+            yield found[0], f"{key} >= '{start}' AND {key} <= '{end}'"
     for said, last in wording.quarters():
         yield said, f"{month} BETWEEN '{last - 2:02}' AND '{last:02}'"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tablereason.tables.columns import Column
+from tablereason.tables.numbers import parse_number
 from tablereason.tables.outline import Outline
 from tablereason.tables.words import words_of
 
@@ -30,6 +31,13 @@ class Field(Column):
     @classmethod
     def derived(cls, formula: str, kind: Literal["number", "text"] = "number") -> "Field":
         return cls(0, "", kind, key=formula, text_key=formula)
+
+    @property
+    def written_unit(self) -> str:
+        """That of its values, from the cells or from a header such as "Weight (kg)"."""
+        first = parse_number(text := next(iter(self.values), ""))
+        in_header = [] if "(" in text else re.findall(r"\((\w+)\)", self.header)
+        return self.unit or (first and first.unit) or "".join(in_header[-1:])
 
     @property
     def is_rank(self) -> bool:

@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from tablereason.question import Question
 from tablereason.strategies.grounding.agreement import plain, same_value
@@ -29,25 +29,19 @@ _REACH = 0.5  # a model's rating cannot make up for a worse fit than this
 class Candidate:
     proposal: Proposal
     answer: list[str]
-    score: float
-    coverage: float
-    """The share of the question's words that it accounts for."""
-    ignored: list[str]
-    """Words that it leaves out, although they bear on the answer."""
     table: int
+    score: float = 0.0
+    coverage: float = 0.0
+    """The share of the question's words that it accounts for."""
+    ignored: list[str] = field(default_factory=list)
+    """Words that it leaves out, although they bear on the answer."""
 
 
 def link(question: Question, material: Material) -> list[Links]:
     is_alone = len(material.outlines) == 1  # else the titles tell the tables apart
-    return [
-        Links(
-            Wording(
-                question.question, f"{material.title(o) if is_alone else ''} {question.context}"
-            ),
-            o,
-        )
-        for o in material.outlines
-    ]
+    titles = [material.title(outline) if is_alone else "" for outline in material.outlines]
+    wordings = [Wording(question.question, f"{title} {question.context}") for title in titles]
+    return [*map(Links, wordings, material.outlines)]
 
 
 def candidates(question: Question, material: Material, linked: list[Links]) -> list[Candidate]:
@@ -64,25 +58,31 @@ def candidates(question: Question, material: Material, linked: list[Links]) -> l
         best = next(iter(found.values()), None)
         if len(found) == _MOST_KEPT or (best and offer.fit.score < best.score - _REACH):
             break
-        wording, proposal = links.wording, _proposal(offer, place, material)
+        proposal = _proposal(offer, place, material)
         proposal.query = _rounded(proposal.query, f"{question.question} {question.context}")
-        verdict = check(proposal, material, Question(question=question.question))
-        if question.labels:
-            given = ", ".join(verdict.answer)
-            verdict.answer = [label for label in question.labels if same_value(label, given)][:1]
-            proposal.answer = verdict.answer
-        if verdict.answer and not verdict.problem:
-            earned = sum(offer.fit.earnings.get(term, 0) for term in wording.spellings)
-            wants_one = not wording.wants_several and wording.wanted != "name"
-            is_odd = offer.query and (verdict.answer == ["0"] or (verdict.answer[1:] and wants_one))
-            ignored = _ignored(links, offer)
-            score = (
-                offer.fit.score - _ODD_RESULT_COST * bool(is_odd) - _IGNORING_COST * len(ignored)
-            )
-            coverage = earned / max(len(wording.spellings), 1)
-            candidate = Candidate(proposal, verdict.answer, score, coverage, ignored, place)
-            found.setdefault(frozenset(map(plain, verdict.answer)), candidate)
+        if answer := _answer_of(proposal, question, material):
+            candidate = _judged(links, offer, Candidate(proposal, answer, place))
+            found.setdefault(frozenset(map(plain, answer)), candidate)
     return sorted(found.values(), key=lambda candidate: -candidate.score)
+
+
+def _answer_of(proposal: Proposal, question: Question, material: Material) -> list[str]:
+    verdict = check(proposal, material, Question(question=question.question))
+    if question.labels:
+        given = ", ".join(verdict.answer)
+        verdict.answer = [label for label in question.labels if same_value(label, given)][:1]
+        proposal.answer = verdict.answer
+    return [] if verdict.problem else verdict.answer
+
+
+def _judged(links: Links, offer: Offer, candidate: Candidate) -> Candidate:
+    wording, answer, ignored = links.wording, candidate.answer, _ignored(links, offer)
+    wants_one = not wording.wants_several and wording.wanted != "name"
+    is_odd = bool(offer.query and (answer == ["0"] or (answer[1:] and wants_one)))
+    score = offer.fit.score - _ODD_RESULT_COST * is_odd - _IGNORING_COST * len(ignored)
+    earned = sum(offer.fit.earnings.get(term, 0) for term in wording.spellings)
+    coverage = earned / max(len(wording.spellings), 1)
+    return replace(candidate, score=score, coverage=coverage, ignored=ignored)
 
 
 def _ignored(links: Links, offer: Offer) -> list[str]:
@@ -90,6 +90,8 @@ def _ignored(links: Links, offer: Offer) -> list[str]:
     operations = wording.cue(*_NEVER_IDLE.split())
     numbers = {term for term in wording.spellings if term[0].isdigit()}
     needed = (operations or Fit()).earnings.keys() - wording.names | numbers | links.exact_terms
+    if offer.query.startswith("iif(") and links.outline.holds_records:
+        needed |= wording.names - wording.cue_terms  # no verdict on a name that is not there
     needed -= {*offer.fit.earnings, "per"}
     ignored = [said for term, said in wording.spellings.items() if term in needed]
     for found in wording.find(r"(?:by|per|each) (\w+)") if "GROUP BY" not in offer.query else []:

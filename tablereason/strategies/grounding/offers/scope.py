@@ -16,6 +16,7 @@ from tablereason.tables.numbers import MONTHS, YEAR
 from tablereason.tables.words import stem, stems_of
 
 _PASSAGE_LINES = 3
+_LONGEST_QUESTION = 1_000
 _LEAST_SHARE_PRESENT = 0.3
 _NAME = re.compile(r"(?<= )(?:[A-Z]\w+|\d{3,})")
 _VAGUE = set(stems_of("amount value number figure"))
@@ -28,12 +29,13 @@ class Passage(NamedTuple):
 
 
 def needs_picture(question: Question, material: Material) -> bool:
-    """Also true of sentences, which code cannot offer."""
+    """Also true where code cannot help: for an answer in sentences, or a question of a page."""
+    if question.shape == "text" or len(question.question) > _LONGEST_QUESTION:
+        return True
     wording = Wording(question.question)
     headers = " ".join(column.header for o in material.outlines for column in o.columns)
     looks = {stem(found[0]) for found in wording.find(CUES["picture"])}
-    is_about_looks = bool(looks - set(stems_of(headers)))
-    return is_about_looks or question.shape == "text"
+    return bool(looks - set(stems_of(headers)))
 
 
 def is_absent(question: Question, material: Material, linked: list[Links]) -> bool:

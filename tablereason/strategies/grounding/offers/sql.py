@@ -15,6 +15,8 @@ class Condition(NamedTuple):
     """The columns whose content it gives away, and which are therefore not asked for."""
     rows: frozenset[int] | None = None
     """The rows that meet it, where that is known without a query."""
+    is_list: bool = False
+    """Whether it takes any of several names."""
 
 
 def select(what: str, condition: Condition, *tests: str, end: str = "") -> str:

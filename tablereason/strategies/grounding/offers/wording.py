@@ -27,6 +27,7 @@ _WANTED = {
 }
 _INSTRUCTION = re.compile(r"(?is)(?<=[?.])\s*(?:please |answer|round|write|give|format)\b.*")
 _ASKED_AFTERWARDS = re.compile(r"(?i)(?<=[?.])\s*(?:give|name|just)(?: me)? the ([\w ]+)")
+_CHOOSING = r"wh(?:ich|o)\b.{,60}\b(?:more|less|\w+er|most)\b.{,60}"
 _SIGNS = {
     ">=|≥": " at least ",
     "<=|≤": " at most ",
@@ -36,7 +37,7 @@ _SIGNS = {
     r"(?<=\d)[kK]\b": " thousand",
     r"(?<=\d)M\b": " million",
     r"(?i)\b(?:last|final) quarter": "fourth quarter",
-    r"(?i)^(wh(?:ich|o)\b.*\b(?:more|less|\w+er|most)\b.*) between (.*) and ": r"\1 \2 or ",
+    rf"(?i)^({_CHOOSING}) between (.{{,60}}) and ": r"\1 \2 or ",
     r"n['’]t\b": " not",
     r"(?i)\b(wh(?:at|o|ere))['’]s\b": r"\1 is",
     r"\b([A-Z])[&.]([A-Z])\b": r"\1\2",
@@ -57,6 +58,7 @@ class Wording:
         for sign, words in _SIGNS.items():
             question = re.sub(sign, words, question)
         self.words = words_of(question)
+        self._written = {word.lower(): word for word in re.findall(r"[A-Za-z]+", question)}
         self.names = set(stems_of(" ".join(re.findall(r"(?<= )[A-Z]\w+", question))))
         """The terms that are written with a capital."""
         self.text = " ".join(self.words)
@@ -72,6 +74,9 @@ class Wording:
 
     def explaining(self, text: str) -> Fit:
         return Fit({term: self.weights[term] for term in stems_of(text) if term in self.weights})
+
+    def as_written(self, word: str) -> str:
+        return self._written.get(word, word)
 
     def saying(self, pattern: str) -> Fit:
         return self.explaining(" ".join(found[0] for found in self.find(pattern)))
