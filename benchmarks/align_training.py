@@ -1,7 +1,8 @@
 """Trains DiSCo and plain recognition for equal steps, then asks both about unseen tables.
 
-python benchmarks/align_training.py WORK_FOLDER
+python benchmarks/align_training.py WORK_FOLDER [--only NAME ...]
 
+`sizes` is DiSCo on more tables, with nothing to learn but the line that states a table's size.
 Finished parts in the folder are kept, so a run that was stopped goes on.
 """
 
@@ -24,12 +25,21 @@ from tablereason.align.sharegpt import TRAIN, list_samples
 from tablereason.align.training import train
 from tablereason.models.images import ImageLimits, encode
 from tablereason.models.local.engine import load_engine
+from tablereason.models.local.trained import RECIPE_FILE
 from tablereason.models.names import connect
 from tablereason.reading import open_document
 from tablereason.tables import Table
 
 MAX_ROWS, MAX_COLS, IMAGE_SIZE = 6, 4, 512
 REPLY_TOKENS = 16
+# A table gives a recipe three samples, so the first two see the same pictures for about one epoch.
+SETS = {"data": (73, 0.08, 0), "sizes-data": (170, 0.07, 2), "unseen": (40, 0, 1)}
+SETTINGS = {"max_steps": 200, "batch_size": 1, "image_size": IMAGE_SIZE, "learning_rate": 1e-3}
+RUNS = {
+    "disco": ("disco", "data", {}, {}),
+    "recognition": ("recognition", "data", {}, {}),
+    "sizes": ("disco", "sizes-data", {"connector": True}, {"max_steps": 300, "batch_size": 2}),
+}
 COUNT = {"type": "integer", "minimum": 1, "maximum": 99}
 
 
@@ -53,7 +63,7 @@ def unseen_tables(data):
         )
 
 
-def examine(model, data, features):
+def examine(model, data, features, only_sizes):
     """Asks in DiSCo's wording, and in another under a schema, so that form alone wins nothing."""
     endpoint, rows = connect(f"local:{model}"), []
 
@@ -65,20 +75,20 @@ def examine(model, data, features):
     with reusing_features(load_engine(str(model)).model, features):
         for number, (image, table, (row, col)) in enumerate(unseen_tables(data)):
             random = Random(number)
-            replies = {
-                "size": ask(image, disco.global_content(table, random).request),
-                "cell": ask(image, instruction("local_content", random, row=row, col=col)),
-                "size in JSON": ask(
-                    image,
+            requests = {
+                "size": [disco.global_content(table, random).request],
+                "cell": [instruction("local_content", random, row=row, col=col)],
+                "size in JSON": [
                     "Including the header, what are this table's numbers of rows and columns?",
                     schema(rows=COUNT, columns=COUNT),
-                ),
-                "cell in JSON": ask(
-                    image,
+                ],
+                "cell in JSON": [
                     f"The header is row 1. Find the value in row {row} and column {col}.",
                     schema(value={"type": "string", "maxLength": 16}),
-                ),
+                ],
             }
+            asked = [name for name in requests if name.startswith("size") or not only_sizes]
+            replies = {name: ask(image, *requests[name]) for name in asked}
             text = table.grid[row - 1][col - 1].text
             rows.append({"size": [table.n_rows, table.n_cols], "text": text, "replies": replies})
     return rows
@@ -110,34 +120,45 @@ def guessing(data):
     }
 
 
+def make_data(folder, count, validation_share, seed):
+    tables = folder.with_name(f"{folder.name}-tables")
+    write_tables(tables, count, MAX_ROWS, MAX_COLS, seed)
+    build_data(tables, folder, seed=seed, validation_share=validation_share, workers=1)
+
+
+def keep_only_sizes(data):
+    for file in data.glob("*/*.jsonl"):
+        records = [*map(json.loads, file.read_text().splitlines())]
+        file.unlink()
+        if file.stem == "global_content":
+            for _, reply in (record["conversations"] for record in records):
+                reply["value"] = reply["value"].split("\n")[0]
+            file.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--steps", type=int, default=200)
-    parser.add_argument("--unseen", type=int, default=40)
+    parser.add_argument("--only", nargs="+", default=["base", *RUNS])
     arguments = parser.parse_args()
-    work, steps = arguments.work, arguments.steps
-
-    # A table gives each recipe three samples, so both see the same pictures for about one epoch.
-    sets = {"data": (round(steps / 3 * 1.1), 0.08, 0), "unseen": (arguments.unseen, 0, 1)}
-    for name, (count, share, seed) in sets.items():
+    work = arguments.work
+    for name, settings in SETS.items():
         if not (work / name).exists():
-            write_tables(work / f"{name}-tables", count, MAX_ROWS, MAX_COLS, seed)
-            tables = work / f"{name}-tables"
-            build_data(tables, work / name, seed=seed, validation_share=share, workers=1)
+            make_data(work / name, *settings)
+    keep_only_sizes(work / "sizes-data")
 
     print("guessing", guessing(work / "unseen"))
-    features = feature_cache()  # the three models share one frozen tower
-    for name in ("disco", "base", "recognition"):
-        model = arguments.model if name == "base" else work / name
-        if name != "base" and not (model / "tablereason_recipe.json").exists():
-            start = time.process_time()
-            settings = {"batch_size": 1, "image_size": IMAGE_SIZE, "learning_rate": 1e-3}
-            train(name, work / "data", arguments.model, model, max_steps=steps, **settings)
+    features = feature_cache()  # the models share one frozen tower
+    for name in arguments.only:
+        model = work / name if name in RUNS else arguments.model
+        if name in RUNS and not (model / RECIPE_FILE).exists():
+            start, (recipe, data, options, settings) = time.process_time(), RUNS[name]
+            train(recipe, work / data, arguments.model, model, options, **SETTINGS | settings)
             print(f"{name}: {time.process_time() - start:.0f} s of CPU time", flush=True)
         if not (replies := work / f"{name}-replies.json").exists():
-            replies.write_text(json.dumps(examine(model, work / "unseen", features), indent=1))
+            rows = examine(model, work / "unseen", features, only_sizes=name == "sizes")
+            replies.write_text(json.dumps(rows, indent=1))
         print(name, scores(json.loads(replies.read_text())), flush=True)
 
 

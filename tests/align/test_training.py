@@ -107,6 +107,13 @@ def test_a_folder_loads_as_it_was_trained(
         torch.testing.assert_close(merged, trained, atol=1e-3, rtol=0)
 
 
+def test_the_connector_can_be_adapted_without_the_tower(tiny, data, tmp_path):
+    train("disco", data, tiny, tmp_path, {"connector": True}, **QUICK)
+    weights = load_file(tmp_path / "adapter_model.safetensors")
+    assert any(w.any() for name, w in weights.items() if re.search("connector.*lora_B", name))
+    assert not any("vision_model" in name for name in weights)
+
+
 def test_a_rate_that_is_set_keeps_the_stages_in_proportion(tiny, data, tmp_path):
     record = train("table-llava", data, tiny, tmp_path, **QUICK, learning_rate=5e-3)
     assert [stage["learning_rate"] for stage in record["stages"]] == pytest.approx([5e-3, 1e-4])

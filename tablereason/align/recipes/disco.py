@@ -4,6 +4,8 @@ from tablereason.align.recipe import Part, Recipe, RecipeOptions, Stage
 
 
 class LoraOptions(RecipeOptions):
+    connector: bool = False
+    """Also adapt the connector. The tower stays frozen, so a step costs hardly more."""
     vision: bool = False
     """Also adapt the vision tower and the connector."""
 
@@ -14,8 +16,10 @@ class Options(LoraOptions):
 
 def lora_recipe(kinds: tuple[str, ...], options: LoraOptions) -> Recipe:
     parts: tuple[Part, ...] = ("language",)
+    if options.connector or options.vision:
+        parts += ("connector",)
     if options.vision:
-        parts += ("connector", "vision")
+        parts += ("vision",)
     stage = Stage("alignment", kinds, trains=parts, learning_rate=1e-4, batch_size=64)
     return Recipe((stage,), lora=parts)
 
