@@ -1,4 +1,4 @@
-"""Accuracy of finished runs on an MMTab folder: by dataset, by half of the tables, by support.
+"""Accuracy of finished runs on an MMTab folder: by dataset, by part of the tables, by support.
 
 python benchmarks/ask_accuracy.py RUN...
 """
@@ -13,17 +13,18 @@ from tablereason.evaluation.folder import RunFolder
 QUESTION_SETS = ("WTQ", "HiTab", "TAT-QA", "AIT-QA")
 
 
-def half(row):
-    return "tuning half" if sha256(row["image_id"].encode()).digest()[0] % 2 == 0 else "other half"
+def part(row):
+    is_unseen = sha256(row["image_id"].encode()).digest()[0] % 4 == 3
+    return "unseen quarter" if is_unseen else "tuning tables"
 
 
 def groups(row):
     if row["task_type"] == "TFV":
-        return ["fact checking"]
+        return ["fact checking", f"claims of {row['dataset_name']}"]
     if row["task_type"] != "TQA" or row["dataset_name"] not in QUESTION_SETS:
         return []
     support = "error" if row["error"] else f"support {row['support']}"
-    return ["all questions", half(row), row["dataset_name"], support]
+    return ["all questions", part(row), row["dataset_name"], support]
 
 
 def show(folder):
@@ -33,7 +34,7 @@ def show(folder):
             verdicts[group].append(answers_match(row["answer"] or [], row["answer_list"]))
     print(folder)
     for group, right in sorted(verdicts.items()):
-        print(f"  {group:20}{sum(right):4} of {len(right):3}  {sum(right) / len(right):.1%}")
+        print(f"  {group:24}{sum(right):4} of {len(right):3}  {sum(right) / len(right):.1%}")
 
 
 if __name__ == "__main__":

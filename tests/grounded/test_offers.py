@@ -190,6 +190,7 @@ def test_what_code_cannot_work_out_claims_no_support(served, question):
         (PARCELS, "How many parcels weigh over 550 g?", "3"),
         ("Name,2023,2024\nAnn,1,2\nBob,,\nCy,3,4\nDi,5,6\n", "How many names are there?", "4"),
         ("Name,Age,Town\nAnn Lee,3,Ely\nBo Ek,4,Rye\nJan van der Berg,,\n", "How many names?", "3"),
+        (STATEMENT, "What is the total cash for the year 2022?", "25"),
         (STATEMENT, "What was R&D in 2022?", "(9)"),
         (STATEMENT, "In which year was research and development highest?", "2022"),
         (STATEMENT, "In which year was the net result negative?", "2022"),

@@ -38,7 +38,9 @@ def across(links: Links, series: Series) -> Iterator[Offer]:
         elif cue:
             function = "max" if is_up else "min"
             yield Offer(fit + cue + -0.2, f"{function}({', '.join(map(str, members))})")
-    if wording.wanted in (None, "number"):
+    named_years = {*YEAR.findall(wording.text)}
+    names_one = len(named_years) == 1 and not all(min(named_years) in m.name for m in members)
+    if wording.wanted in (None, "number") and not (names_one and YEAR.search(members[0].name)):
         total = " + ".join(map(str, members))
         if cue := wording.cue("average"):
             yield Offer(fit + cue + 0.2, f"({total}) / {len(members)}")

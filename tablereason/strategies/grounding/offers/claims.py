@@ -155,7 +155,7 @@ def _every_row(links: Links) -> Iterator[Offer]:
         else:
             continue
         both = kind._replace(sql=kind.sql + rule.sql)
-        bonus = 0.5 if kind.sql else 0.1 * wording.has(_EVERY_ROW)
+        bonus = 0.5 if kind.sql else 0.1 if wording.has(_EVERY_ROW) else -0.5
         test = f"({count(both)}) = ({count(kind)}) AND ({count(kind)}) > 0"
         yield Offer(kind.fit + rule.fit + said + bonus, test)
     for kind, column in product(possible, links.columns) if wording.has("same") else []:

@@ -56,7 +56,8 @@ def _either(links: Links) -> Iterator[Condition]:
         for mention in mentions:
             if mention.col == col and mention.fit.beyond(fit):
                 listed, fit = [*listed, mention], fit + mention.fit
-        if len(listed) > 1:
+        places = [links.wording.place(_words(mention.fit)) for mention in listed]
+        if len(listed) > 2 or (listed[1:] and links.wording.joins(places, "and|or", listed[0].fit)):
             either = f"({' OR '.join(map(naming, listed))})"
             rows = frozenset(row for mention in listed for row in mention.rows)
             yield Condition(fit + -0.2, (either,), frozenset([col]), rows, is_list=True)
@@ -104,7 +105,8 @@ def _bounds_on(links: Links, column: Field) -> Iterator[tuple[Fit, str]]:
             yield fit + 0.6, f"{column.key if values else f'year_in({column.text_key})'} {test}"
         elif values and not column.is_time and (column.is_rank or not is_top):
             is_near = min(values) <= value <= max(values)
-            is_label = links.is_in_a_label(fit)  # as in "65 and over"
+            # As in "65 and over", or a year that no amount comes near.
+            is_label = links.is_in_a_label(fit) or (1700 < value < 2100 and not is_near)
             yield fit + (0.4 * is_near + 0.6 * is_top - 2 * is_label - 0.2), f"{column.key} {test}"
     for fit, test, _ in signs(links.wording) if values and not column.is_time else []:
         yield fit, f"{column.key} {test}"

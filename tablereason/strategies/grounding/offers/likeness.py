@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 from tablereason.retrieval.embedding import embed
 from tablereason.strategies.grounding.offers.cues import NUMBER_OF
 from tablereason.strategies.grounding.offers.wording import Wording
+from tablereason.tables.numbers import MONTHS
 from tablereason.tables.words import stem, stems_of
 
 MISSPELT, ABBREVIATED, RELATED = 0.85, 0.7, 0.7
@@ -115,7 +116,7 @@ def _meant(wording: Wording, rest: dict[str, str], labels: list[str]) -> Iterato
     }
     for word in (word for word in labels if word.isalpha() and len(word) > 2):
         for term, said in rest.items():
-            is_open = len(said) > 2 and not {stem(word), term} <= _UNLIKE
+            is_open = len(said) > 2 and word not in MONTHS and not {stem(word), term} <= _UNLIKE
             if is_open and (cosine := float(_vector(word) @ _vector(said))) >= _LEAST_COSINE:
                 yield word, term, RELATED * cosine
 
