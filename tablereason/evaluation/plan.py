@@ -1,12 +1,12 @@
 """Which items a run asks, and in what order. It lies on disk, so that memory stays flat."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import file_digest, sha256
+from pathlib import Path
 
 from tablereason.errors import InputError, SetupError
 from tablereason.evaluation.benchmarks import Benchmark, Item
@@ -40,7 +40,7 @@ class Job:
     def content(self) -> str | None:
         """Identifies what its files hold now; None if one cannot be read."""
         try:
-            files = [(file, os.stat(file)) for file in as_list(self.item.source)]
+            files = [(file, Path(file).stat()) for file in as_list(self.item.source)]
             return digest([_file_digest(file, s.st_size, s.st_mtime_ns) for file, s in files])
         except (OSError, ValueError):
             return None
@@ -143,7 +143,7 @@ def _item(benchmark: Benchmark, record: Record) -> tuple[Item, str | None]:
 @lru_cache(maxsize=1024)
 def _file_digest(file: str, size: int, modified: int) -> str:
     """Size and time are arguments so that a file that changes is read again."""
-    with open(file, "rb") as stream:
+    with Path(file).open("rb") as stream:
         return file_digest(stream, "sha256").hexdigest()
 
 

@@ -12,6 +12,7 @@ from tablereason.tables.numbers import (
     parse_number,
 )
 from tablereason.tables.units import to_one_unit
+from tablereason.tables.words import stem
 
 Value = float | str | None
 
@@ -33,6 +34,8 @@ class Column:
     decimal_mark: str = "."
     unit: str = ""
     """That of `values`, where it is not what each cell has."""
+    mixes_units: bool = False
+    """Such as two currencies, which cannot be converted."""
     has_numbers: bool = False
     """Whether any cell holds one, even in a column of text."""
     clock_parts: int = 0
@@ -90,6 +93,7 @@ def _read_numbers(column: Column, texts: list[str], table_mark: str | None) -> N
     if converted := to_one_unit(numbers):
         numbers, column.unit = converted, next(iter(converted.values())).unit
     elif len(units) > 1:
+        column.mixes_units = len({stem(unit.lower()) for unit in units}) > 1
         column.doubts.append(f"{column.name} mixes {', '.join(units[:5])}; no unit was converted.")
         if sum(map(str.isalpha, units)) > _MAX_UNITS:
             return

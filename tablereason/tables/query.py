@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 from sqlglot import exp
 
-from tablereason.tables.numbers import format_clock
+from tablereason.tables.numbers import format_clock, parse_number
 from tablereason.tables.outline import Outline
 from tablereason.tables.query_math import AGGREGATES, FUNCTIONS, Median, QueryError, SumOnce
 from tablereason.tables.query_rewrite import (
@@ -61,8 +61,9 @@ def run_query(query: str, outlines: Sequence[Outline]) -> QueryResult:
         if table := _only_table(tree):
             cols = [col for place, col in used if place == table]
             cols = cols or outlines[table - 1].label_columns[:1]
-            rows = database.fetch(to_safe_sql(_rows_behind(tree), outlines))[:MAX_EVIDENCE_CELLS]
-            cells += [Address(table, row, col) for (row,) in rows for col in cols]
+            rows = [row for (row,) in database.fetch(to_safe_sql(_rows_behind(tree), outlines))]
+            _check_units(tree, outlines, rows)
+            cells += [Address(table, row, col) for row in rows[:MAX_EVIDENCE_CELLS] for col in cols]
     doubts = [doubt for column in used.values() for doubt in column.doubts]
     for place in {place for place, _ in used} if tree.find(exp.AggFunc) else ():
         doubts += _unproven_totals(outlines[place - 1])
@@ -71,6 +72,16 @@ def run_query(query: str, outlines: Sequence[Outline]) -> QueryResult:
             v if isinstance(v, str) or abs(v) < 60 else format_clock(v, parts) for v in values
         ]
     return QueryResult(values, [*dict.fromkeys(cells)][:MAX_EVIDENCE_CELLS], doubts)
+
+
+def _check_units(tree: Any, outlines: Sequence[Outline], rows: list[int]) -> None:
+    """Dollars and euros have no sum, though the dollar rows of such a column do."""
+    for node in (n for result in tree.expressions for n in result.find_all(exp.Sum, exp.Avg)):
+        if (source := source_of(node.this, outlines)) and source[1].mixes_units:
+            texts = (outlines[source[0] - 1].text(row, source[1].col) for row in rows)
+            units = {number.unit for number in map(parse_number, texts) if number} - {""}
+            if len(units) > 1:
+                raise QueryError(f"it adds up {' and '.join(sorted(units)[:3])}; take one unit")
 
 
 def _unproven_totals(outline: Outline) -> list[str]:

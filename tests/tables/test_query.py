@@ -105,6 +105,13 @@ def test_what_would_be_wrong_or_unsafe_fails(text):
         run(text)
 
 
+def test_two_currencies_have_no_sum():
+    rows = [["Shop", "Takings"], ["Ely", "£5"], ["Rye", "£7"], ["Ulm", "€9"]]
+    with pytest.raises(QueryError, match="£ and €"):
+        run("SELECT sum(c2) FROM t1", rows)
+    assert run("SELECT sum(c2) FROM t1 WHERE c1 <> 'Ulm'", rows).values == [12]
+
+
 def test_no_file_is_touched(tmp_path):
     for text in (f"ATTACH '{tmp_path}/x.db' AS x", f"VACUUM INTO '{tmp_path}/x.db'"):
         with pytest.raises(QueryError):

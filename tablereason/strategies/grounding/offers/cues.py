@@ -2,12 +2,12 @@
 
 from tablereason.tables.words import ORDINALS
 
-_FUNCTION_WORDS = """a about according all also am among an and any appear appears are as at
-    based be been being between both but by can chart compared could did do does during each ended
-    find for from get give given had has have he her him his how i if in include included into is it its
+_FUNCTION_WORDS = """a about according all also am among an and any appear appears are as at based
+    be been being between both but by can chart compared could did do does during each ended find
+    for from get give given had has have he her him his how i if in include included into is it its
     list listed made make many me much of on one only or our please respective respectively s she
-    show shown so table tell than that the their them then there these they this those to up
-    was we were what when where whether which who whom whose will with would you"""
+    show shown so table tell than that the their them then there these they this those to up was we
+    were what when where whether which who whom whose will with would you"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
 COUNT_OF = {word: n for n, word in enumerate(_COUNTS.split())}

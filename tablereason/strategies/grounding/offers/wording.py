@@ -16,7 +16,7 @@ from tablereason.strategies.grounding.offers.fit import Fit
 from tablereason.tables.words import stem, stems_of, words_of
 
 _ASKING = re.compile(
-    r"\b(how (?:many|much)|(?:number|amount) of|which|what|whose|who|name|list|tell me|^find|^calculate)\b"
+    r"\b(how (?:many|much)|(?:number|amount) of|which|what|whose|who|name|list|tell me|^find)\b"
 )
 _WANTED = {
     "number": rf"\bhow (many|much|long|far|old|tall|high|big|large)\b|{COUNTING}\b"
