@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from tablereason.tables.outline import Outline
-from tablereason.tables.words import folded, letter_words_in, words_of
+from tablereason.tables.words import folded, letter_words_in, whole_word, words_of
 
 _LEADING, _TRAILING = 5, 2
 
@@ -35,10 +35,12 @@ class CellSearch:
         """Each with its column."""
         found = []
         for col, lines in self._folded.items():
-            if word in (lines := lines.replace(",", "") if word[0].isdigit() else lines):
-                pairs = zip(self._texts[col], lines.split("\n"), strict=True)
-                found += [(col, t) for t, line in pairs if word in line and word in words_of(t)]
-        return found
+            lines = lines.replace(",", "") if word[0].isdigit() else lines
+            line, start = 0, 0
+            for match in whole_word(word).finditer(lines):
+                line, start = line + lines.count("\n", start, match.start()), match.start()
+                found.append((col, self._texts[col][line]))
+        return [*dict.fromkeys(found)]
 
     def rows_with(self, col: int, texts: Collection[str]) -> list[int]:
         wanted = set(texts)

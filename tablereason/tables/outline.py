@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tablereason.tables.columns import Column, Value, read_column
 from tablereason.tables.numbers import YEAR, decimal_mark_of, parse_number
-from tablereason.tables.table import Cell, Table
+from tablereason.tables.table import Cell, Table, collector_paused
 from tablereason.tables.totals import find_totals
 
 _MAX_HEADER_ROWS = 5
@@ -44,7 +44,8 @@ class Outline:
     def of(cls, table: Table) -> "Outline":
         """Made once per table."""
         if "_outline" not in vars(table):
-            vars(table)["_outline"] = cls(table)
+            with collector_paused():
+                vars(table)["_outline"] = cls(table)
         return vars(table)["_outline"]
 
     @cached_property

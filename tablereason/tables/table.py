@@ -1,7 +1,8 @@
 """The grid that every reader produces and every strategy uses."""
 
 import gc
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, cycle, repeat
@@ -163,15 +164,21 @@ class Table:
         return to_frame(self)
 
 
-def _make_cells(*columns: Iterable[Any]) -> list[Cell]:
+@contextmanager
+def collector_paused() -> Iterator[None]:
     """The collector would walk a growing million cells again and again, and find no cycle."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return list(map(Cell, *columns))
+        yield
     finally:
         if was_collecting:
             gc.enable()
+
+
+@collector_paused()
+def _make_cells(*columns: Iterable[Any]) -> list[Cell]:
+    return list(map(Cell, *columns))
 
 
 def _with_tuple_bbox(record: dict[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,14 @@ def letter_words_in(folded_text: str) -> set[str]:
     return set(_LETTERS.findall(folded_text))
 
 
+def whole_word(word: str) -> re.Pattern[str]:
+    """Finds it in a folded text without thousands marks. It comes first, which is much faster."""
+    own = re.escape(word)
+    if word[0].isdigit():
+        return re.compile(rf"{own}(?<!\d{own})(?<!\d\.{own})(?!\.?\d)")
+    return re.compile(rf"{own}(?<![^\W\d_]{own})(?![^\W\d_])" if word.isalpha() else own)
+
+
 def folded(text: str) -> str:
     """In lower case, without accents or possessive endings."""
     if text.isascii() and "'" not in text:
