@@ -1,7 +1,7 @@
 """The tables and prose of the chosen pages, and their compact text for a prompt."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tablereason import waiting
 from tablereason.answer import Evidence
@@ -10,9 +10,11 @@ from tablereason.reading import Document, Line
 from tablereason.reading.boxes import holds_middle, union
 from tablereason.reading.images import ImageDocument
 from tablereason.retrieval.cells import rows_by_relevance
-from tablereason.strategies.stage import Stage
 from tablereason.tables.outline import Outline
 from tablereason.tables.query_rewrite import Address
+
+if TYPE_CHECKING:  # reports read material too, and should not wait for LangGraph to load
+    from tablereason.strategies.stage import Stage
 
 DOUBTFUL_CONFIDENCE = 0.7
 _DOUBTFUL_SHARE, _SAMPLED_CELLS = 0.4, 2_000
@@ -92,7 +94,7 @@ class Material:
         return {"tables": dict(sorted(tables.items())), "prose": prose}
 
 
-async def material_of(stage: Stage) -> Material:
+async def material_of(stage: "Stage") -> Material:
     return await waiting.compute(Material.read, stage.document, stage.pages)
 
 
