@@ -258,6 +258,13 @@ def test_no_wording_breaks_the_offers(sheet, is_claim, data):
     assert all(offer.answer for offer in candidates(question, material, link(question, material)))
 
 
+def test_the_model_cannot_pick_a_reading_that_leaves_out_the_operation(served, server):
+    sheet = b"Shop,2023,2024\nEly,1000,1100\nRye,10,20\nUlm,5000,4000\n"
+    request = {"source": sheet, "question": "Which shop grew fastest?"}
+    answer = served("grounded", small_model=True).invoke(request)
+    assert (answer.answer, server.requests) == (["Rye"], [])
+
+
 def test_a_sheet_is_known_by_its_name(served, tmp_path):
     book = openpyxl.Workbook()
     for n, month in enumerate(["Jan", "Feb", "Mar", "Apr", "May", "Jun"], 1):

@@ -46,7 +46,7 @@ async def choose(stage: Stage, material: Material) -> tuple[Proposal | None, lis
     if not offered or _is_weak(offered[0], question) or offered[0].coverage < passage.coverage:
         return None, []
     reach = _combined(offered[0], -math.inf)  # no rating could lift a worse offer above the best
-    offered = [candidate for candidate in offered if candidate.score > reach]
+    offered = [c for c in offered if c.score > reach and len(c.ignored) <= len(offered[0].ignored)]
     scores = [candidate.score for candidate in offered]
     if len(offered) > 1:
         ratings = await stage.fitting(lambda: _ratings(stage, material, offered))

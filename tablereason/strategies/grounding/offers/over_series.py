@@ -85,7 +85,8 @@ def calculated(links: Links, fit: Fit, first: Member, second: Member) -> Iterato
 def _change(wording: Wording, fit: Fit, old: Member, new: Member) -> Iterator[Offer]:
     is_fall = len(wording.find(CUES["change"])) == len(wording.find(CUES["fall"]))
     change = f"{old} - {new}" if is_fall else f"{new} - {old}"
-    yield Offer(fit + 0.3, change)
+    is_a_rate = wording.has("(fast|slow)e(st|r)")
+    yield Offer(fit + 0.3, f"({change}) / {old} * 100" if is_a_rate else change)
     if (percent := wording.cue("percent")) and not wording.has("points?"):
         yield Offer(fit + percent + 0.3, f"({change}) / {old} * 100")
 
