@@ -15,7 +15,7 @@ from tablereason.strategies.grounding.offers.cues import COUNT_OF
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
 from tablereason.strategies.grounding.offers.series import Member, all_series, named_members
-from tablereason.strategies.grounding.offers.sql import count, literal, select
+from tablereason.strategies.grounding.offers.sql import Condition, count, literal, select
 from tablereason.strategies.grounding.offers.wording import Wording
 from tablereason.tables.numbers import YEAR, parse_number
 from tablereason.tables.words import stem
@@ -29,8 +29,12 @@ _MOST_TAKEN_OUT = 3
 
 
 def offers(links: Links) -> Iterator[Offer]:
-    for make in (_figures, _names, _compared, _some_row, _every_row, over_groups.claims):
+    for make in (_figures, _names, _compared):
         yield from make(links)
+    possible = conditions(links, picks_rows=True)
+    yield from _some_row(links, possible)
+    yield from _every_row(links, possible)
+    yield from over_groups.claims(links)
 
 
 def _figures(links: Links) -> Iterator[Offer]:
@@ -129,11 +133,11 @@ def _years_before(links: Links, members: list[Member]) -> list[tuple[Member, Mem
     return [(old, new) for old, new in steps if not named or any(y in new.name for y in named)]
 
 
-def _some_row(links: Links) -> Iterator[Offer]:
+def _some_row(links: Links, possible: list[Condition]) -> Iterator[Offer]:
     """Some row meets the conditions, or none does."""
     wording = links.wording
     denial = wording.saying(_NONE).explained
-    for condition in conditions(links, picks_rows=True):
+    for condition in possible:
         if not condition.sql or (condition.is_list and not wording.has("or")):
             continue
         # That a name is in the table says nothing of what is claimed about it.
@@ -143,9 +147,9 @@ def _some_row(links: Links) -> Iterator[Offer]:
             yield Offer(condition.fit + Fit(denial, 0.3), f"({count(condition)}) = 0")
 
 
-def _every_row(links: Links) -> Iterator[Offer]:
+def _every_row(links: Links, possible: list[Condition]) -> Iterator[Offer]:
     """All rows of a kind meet a rule. A kind follows a word such as "every", or is "A and B"."""
-    wording, possible = links.wording, conditions(links, picks_rows=True)
+    wording = links.wording
     quantifier = next(iter(wording.find(rf"{_EVERY}|only")), None)
     for kind, rule in permutations(possible, 2):
         if quantifier and _follows(wording, quantifier.start(), kind.fit, rule.fit):

@@ -7,7 +7,7 @@ from tablereason.strategies.grounding.offers.conditions import conditions
 from tablereason.strategies.grounding.offers.fit import Fit, Offer
 from tablereason.strategies.grounding.offers.linking import Links
 from tablereason.strategies.grounding.offers.measuring import measures
-from tablereason.strategies.grounding.offers.sql import literal, naming, select
+from tablereason.strategies.grounding.offers.sql import Condition, literal, naming, select
 
 
 def claims(links: Links) -> Iterator[Offer]:
@@ -36,6 +36,7 @@ def _group_pairs(links: Links) -> Iterator[tuple[Fit, list[str], list[str]]]:
     """Two names that each cover several rows: the fit, an amount for each, and the names."""
     wording = links.wording
     amounts = [(f"sum({c.key})", fit) for c, fit in measures(links) if c.is_amount]
+    possible: list[Condition] = []  # worked out at the first pair; most questions have none
     for pair in combinations(links.mentions[:6], 2):
         own = [pair[0].fit.beyond(pair[1].fit), pair[1].fit.beyond(pair[0].fit)]
         if pair[0].col != pair[1].col or not all(own) or len(pair[0].rows + pair[1].rows) == 2:
@@ -43,7 +44,8 @@ def _group_pairs(links: Links) -> Iterator[tuple[Fit, list[str], list[str]]]:
         ordered = pair if wording.place(own[0]) < wording.place(own[1]) else pair[::-1]
         names = [literal(" ".join(m.words) or m.texts[0]) for m in ordered]
         both = pair[0].fit + pair[1].fit
-        others = [c for c in conditions(links, False) if not c.fit.earnings.keys() & both.earnings]
+        possible = possible or conditions(links, picks_rows=False)
+        others = [c for c in possible if not c.fit.earnings.keys() & both.earnings]
         for (amount, fit), shared in product([("count(*)", Fit()), *amounts], others[:2]):
             values = [f"({select(amount, shared, naming(mention))})" for mention in ordered]
             yield fit + both + shared.fit, values, names
